@@ -1,7 +1,6 @@
 """`check` and `progress`: what a student calls in a notebook."""
 
 import html
-import re
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,8 @@ def check(exercise: str, answer: Any, *, variant: int | None = None) -> Verdict:
     else:
         job = task.job()
         verdict = _latest[exercise] = task.judge(job, observe(answer, job))
-    _show(repr(verdict), verdict.html(linked=_in_its_chapter(exercise)))
+    linked = bool(verdict.equation) and _in_its_chapter(exercise)
+    _show(repr(verdict), verdict.html(linked))
     return verdict
 
 
@@ -40,18 +40,17 @@ def progress(*which: int | str) -> None:
     ]
     verdicts = {name: _latest.get(name, Verdict("unattempted")) for name in ids}
     title = f"{sum(map(bool, verdicts.values()))} of {len(ids)} exercises solved"
-    lines = [
-        "{} {name}: {}".format(*HEADINGS[verdict.status], name=name).lower()
-        for name, verdict in verdicts.items()
-    ]
+    lines = []
+    for name, verdict in verdicts.items():
+        mark, heading = HEADINGS[verdict.status]
+        lines.append(f"{mark} {name}: {heading.lower()}")
     items = "<br>".join(map(html.escape, lines))
     _show("\n".join([title, *lines]), f"<p><strong>{title}</strong><br>{items}</p>")
 
 
 def _in_its_chapter(exercise: str) -> bool:
     """A kernel runs in its notebook's folder, and an assignment's has no chapters."""
-    number = re.match(r"ch(\d+)-", str(exercise))
-    return bool(number and any(Path().glob(f"{number[1]:0>2}-*.ipynb")))
+    return any(Path().glob(f"{exercises.chapter_of(exercise):02}-*.ipynb"))
 
 
 def _show(text: str, markup: str) -> None:

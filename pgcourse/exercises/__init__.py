@@ -88,20 +88,26 @@ def chapters() -> list[int]:
     return [int(name[2:]) for name in names if re.fullmatch(r"ch\d\d", name)]
 
 
+def chapter_of(id: str) -> int | None:
+    """The chapter that an id names: 5 for `ch5-returns`."""
+    match = re.match(r"ch(\d+)-", id)
+    return int(match[1]) if match else None
+
+
 def of_chapter(number: int) -> list[str]:
-    """The ids of a chapter's exercises, which all begin like `ch5-`."""
+    """The ids of a chapter's exercises, in order."""
     if number not in chapters():
         raise UnknownExercise(f"Chapter {number} has no exercises.")
     importlib.import_module(f"{__name__}.ch{number:02}")
-    return [name for name in _definitions if name.startswith(f"ch{number}-")]
+    return [name for name in _definitions if chapter_of(name) == number]
 
 
 def find(id: Any) -> Definition:
     if not isinstance(id, str):
         raise UnknownExercise('The id comes first, in quotes: `check("id", answer)`.')
-    for number in chapters():
-        if id.startswith(f"ch{number}-") and id in of_chapter(number):
-            return _definitions[id]
+    chapter = chapter_of(id)
+    if chapter in chapters() and id in of_chapter(chapter):
+        return _definitions[id]
     known = [name for number in chapters() for name in of_chapter(number)]
     near = "".join(
         f" Did you mean `{x}`?" for x in difflib.get_close_matches(id, known, 1)

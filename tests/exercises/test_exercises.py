@@ -28,10 +28,6 @@ each_chapter = pytest.mark.parametrize("n", BOOK, ids=lambda n: f"ch{n}-")
 each_checked = pytest.mark.parametrize("exercise", CHECKED, ids=lambda e: e.id)
 
 
-def chapter_of(exercise):
-    return int(re.match(r"ch(\d+)-", exercise.id)[1])
-
-
 def tagged(n, tag):
     cells = NOTEBOOKS[n].cells
     return [cell.source for cell in cells if tag in cell.metadata.get("tags", ())]
@@ -41,7 +37,7 @@ def run(exercise, source, given=None):
     """The answer that `source` gives, with only what an assignment would hold."""
     names = {"__name__": "__main__"}
     setup = exercise.parts["setup"].source if "setup" in exercise.parts else ""
-    for code in [*tagged(chapter_of(exercise), "exercise-imports"), setup]:
+    for code in [*tagged(exercises.chapter_of(exercise.id), "exercise-imports"), setup]:
         exec(substitute(code, given or {}), names)
     exec(source, names)
     return names[exercise.answer_name]
@@ -103,7 +99,7 @@ def test_published_solution_passes(exercise):
 
 @each_checked
 def test_another_right_answer_passes(exercise):
-    answer = other_answers(chapter_of(exercise))[exercise.id]
+    answer = other_answers(exercises.chapter_of(exercise.id))[exercise.id]
     for seed in SEEDS[:2]:
         assert verdict(exercises.find(exercise.id).task(), answer, seed)
 
