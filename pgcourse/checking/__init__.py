@@ -6,4 +6,6 @@
 
 Only the second step touches the student's code, so the grader runs it in another
 process. It needs `runner.py` alone, which holds no oracle.
+
+Two kinds of task are random, and have modules of their own: sampler.py and learner.py.
 """

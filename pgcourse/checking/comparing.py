@@ -50,9 +50,7 @@ def show(value: Any) -> str:
         return "[" + ", ".join([*map(show, value[:12]), *more]) + "]"
     if isinstance(value, float):
         return f"{value + 0.0:.6g}"
-    if hasattr(value, "__self__"):  # a bound method
-        return f"{value.__self__!r}.{value.__name__}"
-    return getattr(value, "__name__", None) or repr(value)
+    return repr(value)
 
 
 def show_case(case: dict[str, Any]) -> str:

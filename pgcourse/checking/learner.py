@@ -4,11 +4,11 @@ The student's rule plays real episodes, which are recorded. The oracle is then m
 live through the same episodes, and must arrive at the same θ and w.
 """
 
-import copy
 import inspect
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,23 +16,36 @@ import pgutils as pg
 
 from .comparing import close, show, show_case
 from .runner import Job, Recorder, plain
-from .tasks import FALSE_FAILURE, Case, Function, Output
+from .tasks import FALSE_FAILURE, Case, Output, Task, Trial
 from .verdict import Verdict
 
 LIBRARY = ("pgutils.rules.", "pgutils.learners.", "pgutils.training.")
 LONG = 600  # steps in the episode that shows how actions are chosen
 LIKELY = 0.75  # the probability of action 1 throughout that episode
+# How far the count of action 1 can stray by chance, by Hoeffding's inequality.
+MAX_STRAY = math.sqrt(LONG * math.log(2 / FALSE_FAILURE) / 2)
+
+
+class Step(NamedTuple):
+    """An entry of a Recorder's log. As plain data, each part is a float."""
+
+    s: float
+    a: float
+    s_next: float
+    r: float
+    terminated: float
 
 
 @dataclass(kw_only=True)
-class Learner(Function):
+class Learner(Task):
     """A rule for `pg.train`. `right` and the mistakes are such rules too.
 
-    They may name env, policy, critic (a LinearV), theta, w, alpha, alpha_w, gamma, lam
-    and rng, and must choose each action with `policy.sample` just before taking it.
+    The parameters of `right` are the arguments that the student's rule is given. They
+    may name env, policy, critic (a LinearV), theta, w, alpha, alpha_w, gamma, lam and
+    rng. A rule must choose each action with `policy.sample` just before taking it.
     """
 
-    cases: Any = None  # they are made here, to suit the arguments of `right`
+    library: Sequence[str] = ()  # besides LIBRARY
 
     def job(self, seed: int = 0) -> Job:
         rng = np.random.default_rng(seed)
@@ -43,47 +56,41 @@ class Learner(Function):
         return Job("function", cases, library=(*LIBRARY, *self.library))
 
     def judge(self, job: Job, seen: dict[str, Any]) -> Verdict:
-        seen = copy.deepcopy(seen)
-        for output in seen.get("outputs", ()):
-            if "after" in output:  # the result of a rule is what it does to θ and w
-                changed = [
-                    output["after"][k] for k in ("theta", "w") if k in output["after"]
-                ]
-                output["report"], output["value"] = output["value"], changed
+        if "outputs" in seen:
+            seen = seen | {"outputs": [_as_episode(x) for x in seen["outputs"]]}
         return super().judge(job, seen)
 
     def result(self, oracle: Any, case: Case, output: Output) -> Any:
-        replay = Replay(case, output["after"]["env"])
-        given = case | {"env": replay, "policy": replay}
-        changed = {name: case[name].copy() for name in ("theta", "w") if name in case}
-        oracle(*(given | changed).values())
-        return plain(list(changed.values()))
+        replay = Replay(case, output["steps"])
+        weights = {name: case[name].copy() for name in _weight_names(case)}
+        arguments = case | weights | {"env": replay, "policy": replay}
+        oracle(*arguments.values())
+        return plain(list(weights.values()))
 
     def misconduct(self, case: Case, output: Output) -> Verdict | None:
-        log, env = output["after"]["env"], case["env"]
-        steps = log[1:]
-        if not steps or not (steps[-1][4] or env.truncated(len(steps))):
+        steps = output["steps"]
+        if not steps or not (steps[-1].terminated or case["env"].truncated(len(steps))):
             message = "Play one whole episode: until it terminates or is cut off."
             return Verdict("wrong", message, "episode not finished")
-        if [step[0] for step in steps] != [log[0], *(step[2] for step in steps[:-1])]:
+        reached = [output["start"], *(step.s_next for step in steps[:-1])]
+        if [step.s for step in steps] != reached:
             message = "A step does not start from the state where the last one ended."
             return Verdict("wrong", message, "state not advanced")
-        # Hoeffding's inequality, for the number of times that action 1 is drawn.
-        stray = abs(sum(step[1] for step in steps) - LIKELY * LONG)
-        if len(steps) == LONG and stray > math.sqrt(
-            LONG * math.log(2 / FALSE_FAILURE) / 2
-        ):
+        stray = abs(sum(step.a for step in steps) - LIKELY * LONG)
+        if len(steps) == LONG and stray > MAX_STRAY:
             message = "The actions taken do not follow the policy's probabilities."
             return Verdict("wrong", message, "actions not drawn from the policy")
         return _misreport(output["report"], steps)
 
-    def explain(self, right: Any, failed: list[tuple[Case, Output]]) -> Verdict:
-        failed = sorted(failed, key=lambda f: len(f[1].get("after", {}).get("env", ())))
-        verdict, (case, output) = super().explain(right, failed), failed[0]
+    def size(self, trial: Trial) -> int:
+        _, output = trial
+        return len(output.get("steps", ()))
+
+    def explain(self, right: Any, case: Case, output: Output) -> Verdict:
+        verdict = super().explain(right, case, output)
         if verdict.mistake != "other":
             return verdict
-        names = [name for name in ("theta", "w") if name in case]
-        expected = self.result(right, case, output)
+        names, expected = _weight_names(case), self.result(right, case, output)
         name, found, wanted = next(
             triple
             for triple in zip(names, output["value"], expected, strict=True)
@@ -97,21 +104,39 @@ class Learner(Function):
         return replace(verdict, message=message, detail=detail)
 
     def show_inputs(self, case: Case, output: Output) -> str:
-        if "after" not in output:
+        if "error" in output:
             return ""
-        steps = output["after"]["env"][1:]
-        lines = [f"(S, A, R) = {show([s, a, r])}" for s, a, _, r, _ in steps[:6]]
-        ending = "terminated" if steps[-1][4] else "cut off"
-        lines.append(f"{ending} in state {steps[-1][2]:g}")
+        steps = output["steps"]
+        lines = [f"(S, A, R) = {show([step.s, step.a, step.r])}" for step in steps[:6]]
+        ending = "terminated" if steps[-1].terminated else "cut off"
+        lines.append(f"{ending} in state {steps[-1].s_next:g}")
         return "\n".join([show_case(case), *lines])
 
 
-def _misreport(report: Any, steps: list[Any]) -> Verdict | None:
+def _weight_names(arguments: dict[str, Any]) -> list[str]:
+    return [name for name in ("theta", "w") if name in arguments]
+
+
+def _as_episode(output: Output) -> Output:
+    """A rule's "value" is what it leaves in θ and w; it returns only a "report"."""
+    if "error" in output:
+        return output
+    after = output["after"]
+    log = after["env"]
+    return {
+        "value": [after[name] for name in _weight_names(after)],
+        "report": output["value"],
+        "start": log[0] if log else None,
+        "steps": [Step(*entry) for entry in log[1:]],
+    }
+
+
+def _misreport(report: Any, steps: list[Step]) -> Verdict | None:
     """What is wrong with the three values that a rule returned, if anything."""
     facts = {
-        "total undiscounted reward": float(sum(step[3] for step in steps)),
+        "total undiscounted reward": float(sum(step.r for step in steps)),
         "number of steps": float(len(steps)),
-        "value of `terminated` (1 for True)": steps[-1][4],
+        "value of `terminated` (1 for True)": steps[-1].terminated,
     }
     if not isinstance(report, list) or len(report) != len(facts):
         message = "Return the total undiscounted reward, the steps, and `terminated`."
@@ -126,28 +151,28 @@ def _misreport(report: Any, steps: list[Any]) -> Verdict | None:
 class Replay:
     """Environment and policy in one, repeating a recorded episode."""
 
-    def __init__(self, case: Case, log: list[Any]) -> None:
-        self.steps, self.t = log[1:], 0
+    def __init__(self, case: Case, steps: list[Step]) -> None:
+        self.steps, self.t = steps, 0
         self.score, self.log_prob = case["policy"].score, case["policy"].log_prob
         self.truncated, self.max_steps = case["env"].truncated, case["env"].max_steps
 
     def reset(self, rng: Any) -> int:
-        return int(self.steps[0][0])
+        return int(self.steps[0].s)
 
     def sample(self, theta: Any, s: Any, rng: Any) -> int:
-        return int(self.steps[self.t][1])
+        return int(self.steps[self.t].a)
 
     def step(self, s: Any, a: Any, rng: Any) -> tuple[int, float, bool]:
-        _, _, s_next, r, terminated = self.steps[self.t]
+        step = self.steps[self.t]
         self.t += 1
-        return int(s_next), r, bool(terminated)
+        return int(step.s_next), step.r, bool(step.terminated)
 
 
 def _episode_case(rng: np.random.Generator, max_steps: int) -> Case:
     """Three states and a terminal one, whose value estimate is not zero."""
     P = rng.dirichlet(np.full(4, 4.0), (4, 2))
     R = rng.integers(-3, 4, (4, 2, 4))
-    return {
+    case = {
         "env": Recorder(pg.TabularMDP(P, R, [0.5, 0.5, 0, 0], [3], max_steps)),
         "policy": pg.Softmax(pg.Constant(), 2),
         "critic": pg.LinearV(pg.OneHot(4)),
@@ -158,18 +183,15 @@ def _episode_case(rng: np.random.Generator, max_steps: int) -> Case:
         "gamma": float(rng.choice([0.5, 0.8, 0.9])),
         "lam": float(rng.choice([0.4, 0.7])),
         "rng": np.random.default_rng(rng.integers(2**32)),
-    } | _state_dependent_policy(rng, max_steps)
-
-
-def _state_dependent_policy(rng: np.random.Generator, max_steps: int) -> Case:
-    """The shortest episodes, which are the ones shown, keep the simplest policy."""
-    if max_steps == 2:
-        return {}
-    theta = rng.uniform(-0.5, 0.5, 8).round(1)
-    return {"policy": pg.Softmax(pg.OneHot(4), 2), "theta": theta}
+    }
+    if max_steps > 2:  # the shortest, which are the ones shown, keep the simple policy
+        case["policy"] = pg.Softmax(pg.OneHot(4), 2)
+        case["theta"] = rng.uniform(-0.5, 0.5, 8).round(1)
+    return case
 
 
 def _long_case(rng: np.random.Generator) -> Case:
+    """One state and no learning, so that every action has the same known chance."""
     mdp = pg.TabularMDP(np.ones((1, 2, 1)), [[0, 0]], [1], [], LONG)
     theta = np.log([1 - LIKELY, LIKELY])
     fixed = {"env": Recorder(mdp), "theta": theta, "alpha": 0.0, "alpha_w": 0.0}

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 MAX_NUMBERS = 100_000  # in one result
+TOO_LARGE = "The result is far larger than the one asked for."
 NOT_THE_STUDENTS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     *(str(Path(__file__).parents[2] / name) for name in ("pgutils", "pgcourse")),
@@ -151,16 +152,14 @@ def plain(value: Any) -> Any:
         nonlocal left
         left -= 1
         if left < 0 or depth > 8:
-            raise Unusable("The result is far larger than the one asked for.")
+            raise Unusable(TOO_LARGE)
         if thing is ...:
             raise NotImplementedError
         if thing is None or isinstance(thing, str):
             return thing and thing[:200]
-        if isinstance(thing, np.ndarray | np.generic):
-            if thing.size > left:
-                raise Unusable("The result is far larger than the one asked for.")
-            thing = thing.tolist()
-        elif hasattr(thing, "tolist"):  # a SymPy matrix, a tensor, a pandas series
+        if isinstance(thing, np.ndarray) and thing.size > left:
+            raise Unusable(TOO_LARGE)
+        if hasattr(thing, "tolist"):  # an array, a SymPy matrix, a tensor, a series
             thing = thing.tolist()
         if not isinstance(thing, dict | bytes) and hasattr(thing, "__iter__"):
             return [convert(part, depth + 1) for part in thing]

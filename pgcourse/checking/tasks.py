@@ -1,7 +1,6 @@
 """The kinds of answer that can be checked, and how each is judged."""
 
 import copy
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
@@ -13,7 +12,11 @@ from .runner import Job, evaluate, observe, plain
 from .verdict import Verdict
 
 Case = dict[str, Any]
-Output = dict[str, Any]
+Output = dict[str, Any]  # what `observe` saw of one case
+Trial = tuple[Case, Output]
+
+ROUNDING = 0.005  # a Number's relative tolerance: three significant figures
+FALSE_FAILURE = 1e-7  # the most often that a statistical check fails a right answer
 
 
 class Edge(dict[str, Any]):
@@ -76,20 +79,15 @@ class Task:
             if verdict is not None:
                 return verdict
 
-        def failures(oracle: Any, among: Any) -> Iterable[tuple[Case, Output]]:
-            with np.errstate(all="ignore"):
-                for case, output in among:
-                    if "error" in output or not self.agrees(oracle, case, output):
-                        yield case, output
-
-        def fits(oracle: Any, among: Any) -> bool:
-            return not any(failures(oracle, among))
+        def fits(oracle: Any, among: list[Trial]) -> bool:
+            return not any(self._fails(oracle, *trial) for trial in among)
 
         rights = [self.right, *self.also_right]
         if any(fits(right, trials) for right in rights):
             return Verdict("correct", self.praise)
-        nearest = [right for right in rights if fits(right, ordinary)]
-        telling = trials if nearest else ordinary
+        nearly = [right for right in rights if fits(right, ordinary)]
+        # An answer may have a second fault at the edges, which would hide its first.
+        telling = trials if nearly else ordinary
         if self.planted is not None and fits(self.planted, telling):
             return Verdict(
                 "unattempted", "The code still behaves as it was handed out."
@@ -100,16 +98,24 @@ class Task:
                 verdict = Verdict("wrong", mistake.message, mistake.name, equation)
                 break
         else:
-            right = (nearest or rights)[0]
-            verdict = self.explain(right, list(failures(right, telling)))
-        if nearest:
+            right = (nearly or rights)[0]
+            failed = [trial for trial in telling if self._fails(right, *trial)]
+            verdict = self.explain(right, *min(failed, key=self.size))
+        if nearly:
             message = f"Only the edge cases fail. {verdict.message}"
             return replace(verdict, status="partial", message=message)
         return verdict
 
-    def explain(self, right: Any, failed: list[tuple[Case, Output]]) -> Verdict:
+    def _fails(self, oracle: Any, case: Case, output: Output) -> bool:
+        with np.errstate(all="ignore"):
+            return "error" in output or not self.agrees(oracle, case, output)
+
+    def size(self, trial: Trial) -> int:
+        """Of the trials that fail, the smallest is shown, or among equals the first."""
+        return 0
+
+    def explain(self, right: Any, case: Case, output: Output) -> Verdict:
         """The verdict on a mistake that is not among the known ones."""
-        case, output = failed[0]
         given = self.show_inputs(case, output)
         if "error" in output:
             detail = "\n".join(filter(None, [output["line"], given]))
@@ -146,25 +152,21 @@ def _unfinished(seen: dict[str, Any], job: Job) -> Verdict:
     return Verdict("unattempted")
 
 
-@dataclass(kw_only=True)
 class Number(Task):
-    """A number, or a list of them, right to within a relative `tolerance`."""
-
-    tolerance: float = 0.005  # three significant figures
+    """A number, or a list of them, right to three significant figures."""
 
     def agrees(self, oracle: Any, case: Case, output: Output) -> bool:
-        return close(output["value"], plain(oracle), self.tolerance)
+        return close(output["value"], plain(oracle), ROUNDING)
 
-    def explain(self, right: Any, failed: list[tuple[Case, Output]]) -> Verdict:
-        if close(failed[0][1]["value"], plain(right), 10 * self.tolerance):
+    def explain(self, right: Any, case: Case, output: Output) -> Verdict:
+        if close(output["value"], plain(right), 10 * ROUNDING):
             message = (
                 "It is close. Round only at the end, to three significant figures."
             )
             return Verdict("wrong", message, "too coarse", self.equation)
-        return super().explain(right, failed)
+        return super().explain(right, case, output)
 
 
-@dataclass(kw_only=True)
 class Choice(Task):
     """A letter. Each wrong letter is a Mistake, whose message explains why."""
 
@@ -172,7 +174,7 @@ class Choice(Task):
         letters = [str(leaf).strip(" ().").lower() for leaf in leaves(output["value"])]
         return letters == [oracle]
 
-    def explain(self, right: Any, failed: list[tuple[Case, Output]]) -> Verdict:
+    def explain(self, right: Any, case: Case, output: Output) -> Verdict:
         letters = sorted([self.right, *(mistake.wrong for mistake in self.mistakes)])
         options = ", ".join(f'`"{letter}"`' for letter in letters)
         return Verdict("wrong", f"Answer with one of {options}.", "not an option")
@@ -242,77 +244,7 @@ class Formula(Function):
         return observe(self.parse(oracle), job)
 
     def misconduct(self, case: Case, output: Output) -> Verdict | None:
-        return None
+        return None  # a formula has no arguments to change
 
     def show_inputs(self, case: Case, output: Output) -> str:
         return show_case({name: case[name] for name in self.symbols.split()})
-
-
-FALSE_FAILURE = 1e-7  # the most often that a statistical check fails a right answer
-
-
-@dataclass(kw_only=True)
-class Sampler(Function):
-    """A function that draws one number, given `rng` after the arguments in a case.
-
-    `right` and the mistakes are quantile functions: (u, *arguments), for an array u.
-    The Dvoretzky-Kiefer-Wolfowitz inequality bounds how far a right answer's
-    empirical distribution can stray, so it fails with probability below 1e-7.
-    """
-
-    draws: int = 3000
-    MAX_CASES = 10
-
-    def job(self, seed: int = 0) -> Job:
-        job = super().job(seed)
-        if len(job.cases) > self.MAX_CASES:
-            raise ValueError(f"a Sampler takes at most {self.MAX_CASES} cases")
-        for i, case in enumerate(job.cases):
-            case["rng"] = np.random.default_rng([seed, i])
-        return replace(job, repeat=self.draws, seconds=12)  # scipy.stats draws slowly
-
-    def result(self, oracle: Any, case: Case, output: Output) -> Any:
-        u = (np.arange(20_000) + 0.5) / 20_000
-        return np.sort(oracle(u, *list(case.values())[:-1]))
-
-    def agrees(self, oracle: Any, case: Case, output: Output) -> bool:
-        if not numeric(output["value"]) or shape(output["value"]) != (self.draws,):
-            return False
-        found, grid = (
-            np.sort(leaves(output["value"])),
-            self.result(oracle, case, output),
-        )
-        at = np.concatenate([found, grid])
-        cdf = [np.searchsorted(x, at, side="right") / len(x) for x in (found, grid)]
-        bound = math.sqrt(
-            math.log(2 * self.MAX_CASES / FALSE_FAILURE) / (2 * self.draws)
-        )
-        near = abs(cdf[0] - cdf[1]).max() <= bound + 1 / len(grid)
-        return bool(near and np.isfinite(found).all())
-
-    def imitate(self, oracle: Any, job: Job) -> dict[str, Any]:
-        def draw(*arguments: Any) -> Any:
-            return oracle(arguments[-1].random(1), *arguments[:-1])[0]
-
-        return super().imitate(draw, job)
-
-    def explain(self, right: Any, failed: list[tuple[Case, Output]]) -> Verdict:
-        case, output = failed[0]
-        if "error" in output:
-            return super().explain(right, failed)
-        if not numeric(output["value"]) or shape(output["value"]) != (self.draws,):
-            message = (
-                f"Each call should return one number, not {show(output['value'][0])}."
-            )
-            return Verdict("wrong", message, "wrong shape")
-        samples = {
-            "expected:": self.result(right, case, output),
-            "yours:": output["value"],
-        }
-        lines = [
-            f"{who:9} mean {np.mean(x):.3g}, standard deviation {np.std(x):.3g}"
-            for who, x in samples.items()
-        ]
-        message = f"{self.draws} of your draws do not follow the right distribution."
-        detail = "\n".join([show_case(case), *lines])
-        return Verdict("wrong", message, "other", self.equation, detail)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..checking.learner import Learner
-from ..checking.tasks import Choice, Edge, Formula, Function, Mistake, Number, Sampler
+from ..checking.sampler import Sampler
+from ..checking.tasks import Choice, Edge, Formula, Function, Mistake, Number
 from . import Code, exercise
 
 __all__ = [
