@@ -19,7 +19,7 @@ PARTS = ("setup", "answer", "check", "demo", "hints", "solution")  # tags, in or
 HEADER = re.compile(
     r":{3,}\{exercise\} (?P<title>.+)\n:label: (?P<id>[\w-]+)\n+"
     rf"\*\*(?P<kind>{'|'.join(KINDS)})\*\* · (?P<points>\d+) points? · "
-    r"(?P<difficulty>easy|medium|hard) · about (?P<minutes>\d+) min\n"
+    r"(?:easy|medium|hard) · about \d+ min\n"
 )
 CODE_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -30,8 +30,6 @@ class Exercise:
     title: str
     kind: str
     points: int
-    difficulty: str
-    minutes: int
     prompt: Any  # the notebook cell
     parts: dict[str, Any] = field(default_factory=dict)  # the cell with each tag
 
@@ -48,9 +46,19 @@ class Exercise:
     @property
     def answer_name(self) -> str:
         """The variable or function that the check cell hands to `check`."""
+        return ast.unparse(self._check_call().args[1])
+
+    def check_of_variant(self, variant: int) -> str:
+        """The check cell, with `variant` added to its call."""
+        source: str = self.parts["check"].source
+        call = str(ast.get_source_segment(source, self._check_call()))
+        unclosed = call.removesuffix(")").rstrip(", \n")
+        return source.replace(call, f"{unclosed}, variant={variant})")
+
+    def _check_call(self) -> ast.Call:
         for node in ast.walk(ast.parse(self.parts["check"].source)):
             if isinstance(node, ast.Call) and ast.unparse(node.func) == "check":
-                return ast.unparse(node.args[1])
+                return node
         raise ValueError(f"the check cell of {self.id} does not call check")
 
 
@@ -65,9 +73,8 @@ def read_exercises(notebook: Any) -> list[Exercise]:
                 raise ValueError(
                     f"an exercise's header is malformed: {cell.source[:80]!r}"
                 )
-            said: dict[str, Any] = header.groupdict()
-            said |= {name: int(said[name]) for name in ("points", "minutes")}
-            found.append(Exercise(**said, prompt=cell))
+            id, title, kind, points = header.group("id", "title", "kind", "points")
+            found.append(Exercise(id, title, kind, int(points), cell))
         for tag in set(tags) & set(PARTS):
             if not found or tag in found[-1].parts:
                 raise ValueError(f"a cell tagged {tag} belongs to no exercise")

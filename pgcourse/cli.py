@@ -6,7 +6,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from .assignment.format import Refusal
+from .refusal import Refusal
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -33,7 +33,8 @@ def _release(args: argparse.Namespace) -> None:
     )
     for q in assignment.questions:
         note = "" if q.name else " (marked by hand)"
-        note += " (variant)" * ("variant=" in q.cells.get("check", ""))
+        if "variant=" in q.cells.get("check", ""):
+            note += " (variant)"
         print(f"{q.points:3g}  {q.id}{note}")
     print(f"{assignment.points:3g}  points in all")
     print(f"Hand out {args.out / 'student'}. Keep the rest of {args.out} to yourself.")
@@ -58,15 +59,19 @@ def _grade(args: argparse.Namespace) -> None:
     print(*summary, sep="\n")
 
 
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return float(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
-    def count(text: str) -> int:
-        return int(positive(str(int(text))))
-
-    def positive(text: str) -> float:
-        if not 0 < float(text) < math.inf:
-            raise argparse.ArgumentTypeError(f"{text} is not above 0")
-        return float(text)
-
     parser = argparse.ArgumentParser("pgcourse", description=__doc__)
     commands = parser.add_subparsers(required=True)
 

@@ -6,19 +6,17 @@ convert the older records in `load`.
 
 import ast
 import json
+import secrets
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import exercises
 from ..checking.tasks import Task
+from ..refusal import Refusal
 
 FORMAT = 1
 RECORD = Path("instructor/assignment.json")
-
-
-class Refusal(Exception):
-    """A command cannot go on. The message gives the cause, and what to do."""
 
 
 @dataclass
@@ -69,6 +67,11 @@ def load(folder: Path) -> Assignment:
         return Assignment(**record, questions=questions)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise Refusal(f"{path} is damaged: {error}") from None
+
+
+def secret_seed() -> int:
+    """Never 0, which gives the inputs that students see."""
+    return 1 + secrets.randbits(62)
 
 
 def freeze(given: exercises.Given) -> dict[str, dict[str, str]]:

@@ -1,14 +1,13 @@
 """An assignment's notebook as nbgrader's source, and the hidden test that it calls."""
 
 import copy
-import secrets
 from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from ..checking.runner import observe
-from .format import Question, build_task
+from .format import Question, build_task, secret_seed
 
 ANSWER = """\
 {stub}
@@ -28,7 +27,10 @@ from pgcourse.assignment.nbgrader import credit
 
 
 def credit(id: str, answer: Any, given: dict[str, Any], seed: int) -> float:
-    """The share of the points. nbgrader takes a test cell's result as the score."""
+    """The share of the points. nbgrader takes a test cell's result as the score.
+
+    Released notebooks import and call this, so its place and signature must stay.
+    """
     task = build_task(id, given)
     job = task.job(seed)
     verdict = task.judge(job, observe(answer, job))
@@ -40,7 +42,7 @@ def credit(id: str, answer: Any, given: dict[str, Any], seed: int) -> float:
 def source(instructor: NotebookNode, questions: list[Question]) -> NotebookNode:
     notebook = copy.deepcopy(instructor)
     # Not the assignment's own seed, since nbgrader's feedback shows hidden tests.
-    seed = 1 + secrets.randbits(62)
+    seed = secret_seed()
     for q in questions:
         ids = [cell.id for cell in notebook.cells]
         answer = notebook.cells[ids.index(f"{q.id}-answer")]

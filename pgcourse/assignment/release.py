@@ -1,9 +1,7 @@
 """`pgcourse release`: write the student's and the instructor's notebooks."""
 
-import ast
 import copy
 import re
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,8 +12,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from .. import exercises
 from ..chapter import Exercise, read_exercises, substitute
+from ..refusal import Refusal
 from . import nbgrader
-from .format import Assignment, Question, Refusal, freeze
+from .format import Assignment, Question, freeze, secret_seed
 from .markdown import Book
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -49,18 +48,12 @@ def release(
         raise Refusal("--seed must be 1 or more: 0 gives the inputs that students see.")
     sources = {path: _read(path) for path in chapters}
     offered = [exercise for _, found in sources.values() for exercise in found]
-    ids = [exercise.id for exercise in offered]
-    if not ids:
+    if not offered:
         raise Refusal(f"{chapters[0]} has no exercises.")
-    if len(set(ids)) < len(ids):
-        raise Refusal("The same exercises are in two of these notebooks.")
-    if unknown := [id for id in only if id not in ids]:
-        raise Refusal(f"No exercise {unknown[0]} here. There are: {', '.join(ids)}.")
-    chosen = [e for e in offered if e.id in only or not (only or e.written)]
-    chosen += [e for e in offered if e.written and written and e not in chosen]
+    chosen = _choose(offered, only, written)
 
     name = out.resolve().name
-    assignment = Assignment(name, seed or 1 + secrets.randbits(62), variant, [])
+    assignment = Assignment(name, seed or secret_seed(), variant, [])
     book, derived = Book(chapters), _derived(chosen)
     files: dict[str, NotebookNode] = {}
     for path, (chapter, found) in sources.items():
@@ -87,16 +80,7 @@ def release(
             source = nbgrader.source(instructor, questions)
             files[f"nbgrader/source/{name}/{file}"] = source
 
-    out.resolve().parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out.resolve().parent) as scratch:
-        draft = Path(scratch, "draft")
-        for file, notebook in files.items():
-            (draft / file).parent.mkdir(parents=True, exist_ok=True)
-            nbformat.write(notebook, draft / file)
-        assignment.save(draft)
-        if out.exists():
-            out.rmdir()
-        draft.rename(out)
+    _write(assignment, files, out)
     return assignment
 
 
@@ -112,6 +96,18 @@ def _read(path: Path) -> tuple[NotebookNode, list[Exercise]]:
     except (ValueError, LookupError, AttributeError, nbformat.ValidationError) as error:
         raise Refusal(f"{path} is not a chapter of the book: {error}") from None
     return chapter, found
+
+
+def _choose(
+    offered: list[Exercise], only: Sequence[str], written: bool
+) -> list[Exercise]:
+    ids = [exercise.id for exercise in offered]
+    if len(set(ids)) < len(ids):
+        raise Refusal("The same exercises are in two of these notebooks.")
+    if unknown := [id for id in only if id not in ids]:
+        raise Refusal(f"No exercise {unknown[0]} here. There are: {', '.join(ids)}.")
+    wanted = only or [e.id for e in offered if not e.written]
+    return [e for e in offered if e.id in wanted or (written and e.written)]
 
 
 def _derived(chosen: list[Exercise]) -> set[str | None]:
@@ -148,7 +144,7 @@ def _question(
             solution = substitute(solution, given)
             for tag in {"exercise-imports", "exercise", "setup", "answer"} & set(cells):
                 cells[tag] = substitute(cells[tag], given)
-            cells["check"] = _with_variant(cells["check"], variant)
+            cells["check"] = exercise.check_of_variant(variant)
     for tag in {"exercise", "hints"} & set(cells):
         cells[tag] = book.plain(cells[tag], quotable)
     # The id is in the text too, for editors that drop metadata.
@@ -159,16 +155,6 @@ def _question(
         exercise.id, exercise.title, exercise.points, file, name, freeze(given), cells
     )
     return question, solution.strip()
-
-
-def _with_variant(source: str, variant: int) -> str:
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == "check":
-            call = str(ast.get_source_segment(source, node))
-            return source.replace(
-                call, f"{call[:-1].rstrip(', ' + chr(10))}, {variant=})"
-            )
-    return source
 
 
 def _notebook(
@@ -197,3 +183,17 @@ def _notebook(
     stamp = {"assignment": assignment.name, "variant": assignment.variant}
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     return new_notebook(cells=cells, metadata=metadata | {"pgcourse": stamp})
+
+
+def _write(assignment: Assignment, files: dict[str, NotebookNode], out: Path) -> None:
+    """Fill a folder beside `out` and rename it, so that a failure leaves nothing."""
+    out.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out.resolve().parent) as scratch:
+        draft = Path(scratch, "draft")
+        for file, notebook in files.items():
+            (draft / file).parent.mkdir(parents=True, exist_ok=True)
+            nbformat.write(notebook, draft / file)
+        assignment.save(draft)
+        if out.exists():
+            out.rmdir()
+        draft.rename(out)

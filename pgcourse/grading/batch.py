@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..assignment.format import Assignment, Refusal, load
+from ..assignment.format import Assignment, load
+from ..refusal import Refusal
 from . import files, gradebook, marks, pages, roster, sandbox, senders, tables
 from .student import Grader
 

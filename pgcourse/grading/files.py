@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..assignment.format import Refusal
+from ..refusal import Refusal
 from .notebook import Unreadable
 
 MAX_FILE = 100 * 2**20

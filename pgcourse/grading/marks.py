@@ -4,8 +4,9 @@ import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..assignment.format import Assignment, Question, Refusal
+from ..assignment.format import Assignment, Question
 from ..checking.verdict import Verdict
+from ..refusal import Refusal
 from . import tables
 from .roster import Student
 from .student import Result

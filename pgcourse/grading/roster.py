@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
-from ..assignment.format import Refusal
+from ..refusal import Refusal
 from . import tables
 from .senders import Sender, Upload, stem
 

@@ -15,8 +15,8 @@ from typing import Any
 
 import pgutils
 
-from ..assignment.format import Refusal
 from ..checking.runner import Job
+from ..refusal import Refusal
 
 PACKAGE = Path(__file__).resolve().parents[1]
 RUNNER_HALF = ["__init__", "checking/__init__", "checking/runner"]

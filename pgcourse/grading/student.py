@@ -8,11 +8,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..assignment.format import Assignment, Question, Refusal
+from ..assignment.format import Assignment, Question
 from ..checking.runner import Job
 from ..checking.tasks import Task
 from ..checking.verdict import Verdict
 from ..exercises import UnknownExercise
+from ..refusal import Refusal
 from . import notebook, tables
 from .judging import judge, review
 from .notebook import Notebook, Unreadable

@@ -9,7 +9,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from ..assignment.format import Refusal
+from ..refusal import Refusal
 
 MAX_TABLE = 50 * 2**20
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]

@@ -14,13 +14,14 @@ import nbformat
 import pytest
 
 from pgcourse import exercises
-from pgcourse.assignment.format import Refusal, load
+from pgcourse.assignment.format import load
 from pgcourse.assignment.markdown import Book
 from pgcourse.assignment.release import release
 from pgcourse.book import notebooks
 from pgcourse.book.cache import ROOT
 from pgcourse.chapter import read_exercises
 from pgcourse.cli import main
+from pgcourse.refusal import Refusal
 
 PATHS = sorted(ROOT.glob("chapters/*.ipynb"))
 BOOK = {p: found for p in PATHS if (found := read_exercises(nbformat.read(p, 4)))}

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pgcourse.assignment.format import Refusal
 from pgcourse.grading import files, roster, senders, tables
 from pgcourse.grading.student import Grader
+from pgcourse.refusal import Refusal
 
 
 def zipped(members):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from pgcourse.assignment.format import Refusal
 from pgcourse.book.cache import ROOT
 from pgcourse.checking.runner import Job
 from pgcourse.grading import judging, sandbox
 from pgcourse.grading.statements import split
+from pgcourse.refusal import Refusal
 
 LIMITS = sandbox.Limits(patience=0.3, megabytes=1024)
 
