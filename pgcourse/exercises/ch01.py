@@ -175,10 +175,10 @@ def new_gain(new_gain: Code) -> Formula:
     g, slope = (f"({f.subs(z, drive)})" for f in (gain, gain.diff(z)))
 
     def right(theta: float, x: float, r0: float, r1: float) -> Array:
-        return derivative(lambda t: _expected([1], [[r0, r1]], land(t * x)), theta)
+        def objective(t: float) -> Array:
+            return _expected([1], [[r0, r1]], np.array([chance(t * x)]))
 
-    def land(at: float) -> Array:
-        return np.array([chance(at)])
+        return derivative(objective, theta)
 
     return Formula(
         right,

@@ -13,6 +13,7 @@ from .kit import (
     Mistake,
     Number,
     Rng,
+    applied,
     derivative,
     exercise,
     uniform,
@@ -24,41 +25,44 @@ Factor = Callable[[int, float, float], float]  # from y, g and g′: what multip
 
 def _factor(y: int, g: float, slope: float) -> float:
     """The slope in z of the chosen output's log-probability, by finite differences."""
-    return derivative(lambda z: np.log(abs(1 - y - g - slope * z)), 0.0, 1e-5)
+
+    def log_chance(step: float) -> float:
+        land = g + slope * step
+        return np.log(land if y else 1 - land)
+
+    return derivative(log_chance, 0.0, 1e-5)
 
 
-WRONG_FACTORS: dict[str, tuple[Factor, str]] = {
-    "logistic rule": (
+WRONG_FACTORS = [
+    Mistake(
+        "logistic rule",
         lambda y, g, slope: y - g,
         "This is reward × surprise × input, which holds for the logistic gain only. "
         "With this gain, the slope does not cancel.",
     ),
-    "chapter 1's shortcut": (
+    Mistake(
+        "chapter 1's shortcut",
         lambda y, g, slope: (2 * y - 1) * slope,
         "This is the shortcut that failed in chapter 1. It makes no allowance for "
         "how often the output is chosen.",
     ),
-    "slope left out": (
+    Mistake(
+        "slope left out",
         lambda y, g, slope: _factor(y, g, slope) / slope,
         "The bracket is right, but the slope of the gain is missing.",
     ),
-    "other output's probability": (
+    Mistake(
+        "other output's probability",
         lambda y, g, slope: _factor(y, 1 - g, slope),
         "This divides by the probability of the output that was not chosen.",
     ),
-    "minus sign lost": (
+    Mistake(
+        "minus sign lost",
         lambda y, g, slope: abs(_factor(y, g, slope)),
         "In your update, a reward for flying on makes landing more likely. Check that "
         "term's sign.",
     ),
-}
-
-
-def _wrong_factors(use: Callable[[Factor], Any]) -> list[Mistake]:
-    return [
-        Mistake(name, use(factor), message)
-        for name, (factor, message) in WRONG_FACTORS.items()
-    ]
+]
 
 
 @exercise(
@@ -82,7 +86,7 @@ def by_hand(
         equation="eq-online-rule",
         praise="She made her rarer choice, so this one trial has to speak for many.",
         mistakes=[
-            *_wrong_factors(update),
+            *applied(update, WRONG_FACTORS),
             Mistake(
                 "landed",
                 update(_factor, y=1),
@@ -183,7 +187,7 @@ def always_lands() -> Function:
         equation="eq-online-rule",
         praise="Flying on is a choice too, and its reward is what landing has to beat.",
         mistakes=[
-            *_wrong_factors(update),
+            *applied(update, WRONG_FACTORS),
             Mistake(
                 "divides by g for both outputs",
                 update(lambda y, g, slope: (2 * y - 1) * slope / g),
@@ -242,7 +246,7 @@ def distracted() -> Function:
         praise="Her lapses keep both choices alive, but the slope still vanishes "
         "when the drive is large.",
         mistakes=[
-            *_wrong_factors(step),
+            *applied(step, WRONG_FACTORS),
             Mistake(
                 "0.8 left out of the slope",
                 step(lambda y, g, slope: _factor(y, g, slope) / 0.8),

@@ -1,5 +1,6 @@
 """Chapter 4: values, occupancies and the multi-step gradient."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,9 @@ from .kit import (
     Number,
     Rng,
     derivative,
+    discounts,
     exercise,
+    returns_to_go,
     uniform,
 )
 
@@ -226,11 +229,20 @@ def _episode(rng: Rng, steps: int, size: int, gamma: float) -> dict[str, Any]:
 def learned_start() -> Function:
     def by_reward(start: Array, scores: Array, r: Array, gamma: float) -> Array:
         """Each reward times the scores of all the choices that came before it."""
-        return (gamma ** np.arange(len(r)) * r) @ (start + scores.cumsum(axis=0))
+        return (discounts(r, gamma) * r) @ (start + scores.cumsum(axis=0))
 
     def no_gamma_t(start: Array, scores: Array, r: Array, gamma: float) -> Array:
-        G = np.array([np.polyval(r[t:][::-1], gamma) for t in range(len(r))])
+        G = returns_to_go(r, gamma)
         return G[0] * start + G @ scores
+
+    def start_weighted_by(weight: Callable[[Array], float]) -> Any:
+        """The actions' terms are right, and the start's has `weight(rewards)`."""
+        return lambda start, scores, r, gamma: (
+            weight(r) * start + by_reward(0 * start, scores, r, gamma)
+        )
+
+    def whole_return(start: Array, scores: Array, r: Array, gamma: float) -> Array:
+        return returns_to_go(r, gamma)[0] * (start + scores.sum(axis=0))
 
     return Function(
         by_reward,
@@ -248,48 +260,50 @@ def learned_start() -> Function:
         mistakes=[
             Mistake(
                 "start ignored",
-                lambda s, x, r, g: by_reward(0 * s, x, r, g),
+                start_weighted_by(lambda r: 0),
                 "`start_score` has no effect. Which factors of a path's probability "
                 "depend on θ now?",
                 "eq-path-probability",
             ),
             Mistake(
                 "start only",
-                lambda s, x, r, g: by_reward(s, 0 * x, r, g),
+                lambda start, scores, *rest: by_reward(start, 0 * scores, *rest),
                 "This is the new term, and it is right. The estimate needs the "
                 "actions' terms too.",
             ),
             Mistake(
                 "start counted at every step",
-                lambda s, x, r, g: by_reward(0 * s, x + s, r, g),
+                lambda start, scores, *rest: by_reward(0, scores + start, *rest),
                 "The start's score is added at every step, but the start is chosen "
                 "only once.",
                 "eq-path-probability",
             ),
             Mistake(
                 "start not weighted",
-                lambda s, x, r, g: s + by_reward(0 * s, x, r, g),
+                start_weighted_by(lambda r: 1),
                 "`start_score` is added as it stands, so a bad start would be made "
                 "more likely just as a good one would.",
                 "def-episodic-objective",
             ),
             Mistake(
                 "start gets one reward",
-                lambda s, x, r, g: r[0] * s + by_reward(0 * s, x, r, g),
+                start_weighted_by(lambda r: r[0]),
                 "The start is credited with the first reward only, but it affects "
                 "the later ones too.",
                 "def-episodic-objective",
             ),
             Mistake(
                 "start gets the undiscounted total",
-                lambda s, x, r, g: r.sum() * s + by_reward(0 * s, x, r, g),
+                start_weighted_by(np.sum),
                 "The start is credited with the plain total of the rewards, which is "
                 "not what J averages.",
                 "def-episodic-objective",
             ),
             Mistake(
                 "start takes a step",
-                lambda s, x, r, g: g * by_reward(s, x, r, g),
+                lambda start, scores, r, gamma: (
+                    gamma * by_reward(start, scores, r, gamma)
+                ),
                 "Everything is discounted once too often. Drawing the start takes "
                 "no time: the first action is still at t = 0.",
             ),
@@ -301,7 +315,7 @@ def learned_start() -> Function:
             ),
             Mistake(
                 "G₀ at every step",
-                lambda s, x, r, g: np.polyval(r[::-1], g) * (s + x.sum(axis=0)),
+                whole_return,
                 "Every score has the whole return. That has the right mean, but the "
                 "task asks that no action be credited with rewards from before it.",
             ),

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 import pgutils as pg
 
@@ -17,65 +18,58 @@ from .kit import (
     Mistake,
     Number,
     Rng,
+    applied,
     derivative,
+    discounts,
     exercise,
+    returns_to_go,
     uniform,
 )
 
 Weights = Callable[[Array, float], Array]  # from rewards and γ, a number for each step
 
 
-def _powers(r: Array, gamma: float) -> Array:
-    return gamma ** np.arange(len(r))
-
-
-def _to_go(r: Array, gamma: float) -> Array:
-    """Each G_t from its definition, with no recursion."""
-    return np.array([_powers(r[t:], gamma) @ r[t:] for t in range(len(r))])
-
-
 def _weights(r: Array, gamma: float) -> Array:
-    return _powers(r, gamma) * _to_go(r, gamma)
+    return discounts(r, gamma) * returns_to_go(r, gamma)
 
 
 # Wrong weights on the scores, which a student may choose by hand or in code.
-WRONG_WEIGHTS: dict[str, tuple[Weights, str]] = {
-    "missing γ^t": (
-        _to_go,
+WRONG_WEIGHTS = [
+    Mistake(
+        "missing γ^t",
+        returns_to_go,
         "Late steps count for too much: each return is discounted back to its own "
         "step, but no further.",
     ),
-    "G₀ at every step": (
-        lambda r, gamma: _powers(r, gamma) * _to_go(r, gamma)[0],
+    Mistake(
+        "G₀ at every step",
+        lambda r, gamma: discounts(r, gamma) * returns_to_go(r, gamma)[0],
         "Every step uses the return of the whole episode, in place of its own.",
     ),
-    "whole-path weights": (
-        lambda r, gamma: np.full(len(r), _to_go(r, gamma)[0]),
+    Mistake(
+        "whole-path weights",
+        lambda r, gamma: np.full(len(r), returns_to_go(r, gamma)[0]),
         "Every score is weighted by G₀ alone. That has the right mean, but REINFORCE "
         "leaves out the rewards from before each action.",
     ),
-    "undiscounted return": (
-        lambda r, gamma: _powers(r, gamma) * _to_go(r, 1.0),
+    Mistake(
+        "undiscounted return",
+        lambda r, gamma: discounts(r, gamma) * returns_to_go(r, 1.0),
         "The factor in front is right, but inside each return all the rewards count "
         "in full.",
     ),
-    "next reward only": (
-        lambda r, gamma: _powers(r, gamma) * r,
+    Mistake(
+        "next reward only",
+        lambda r, gamma: discounts(r, gamma) * r,
         "Each action is credited with the next reward only, and not with those that "
         "follow it.",
     ),
-    "flipped sign": (
+    Mistake(
+        "flipped sign",
         lambda r, gamma: -_weights(r, gamma),
         "The sign is reversed, so this points downhill.",
     ),
-}
-
-
-def _wrong_weights(use: Callable[[Weights], Any], remark: str = "") -> list[Mistake]:
-    return [
-        Mistake(name, use(weights), message + remark)
-        for name, (weights, message) in WRONG_WEIGHTS.items()
-    ]
+]
 
 
 @exercise("ch5-returns")
@@ -88,7 +82,7 @@ def returns() -> Function:
         return G
 
     return Function(
-        _to_go,
+        returns_to_go,
         cases=lambda rng: [
             *(
                 {"rewards": uniform(rng, -3, 3, n), "gamma": uniform(rng, 0.3, 0.9)}
@@ -105,28 +99,28 @@ def returns() -> Function:
         mistakes=[
             Mistake(
                 "G₀ at every step",
-                lambda r, gamma: np.full(len(r), _to_go(r, gamma)[0]),
+                lambda r, gamma: np.full(len(r), returns_to_go(r, gamma)[0]),
                 "Every step has the first step's return.",
             ),
             Mistake(
                 "G₀ only",
-                lambda r, gamma: _to_go(r, gamma)[0],
+                lambda r, gamma: returns_to_go(r, gamma)[0],
                 "This is the first step's return alone. Each step needs its own.",
             ),
             Mistake(
                 "reversed order",
-                lambda r, gamma: _to_go(r, gamma)[::-1],
+                lambda r, gamma: returns_to_go(r, gamma)[::-1],
                 "The numbers are right, but the last step's return comes first.",
             ),
             Mistake(
                 "terminal return included",
-                lambda r, gamma: [*_to_go(r, gamma), 0.0],
+                lambda r, gamma: [*returns_to_go(r, gamma), 0.0],
                 "The returns are right, but there is one too many. Leave out the 0 "
                 "that belongs to the terminal state.",
             ),
             Mistake(
                 "past rewards",
-                lambda r, gamma: _to_go(r[::-1], gamma)[::-1],
+                lambda r, gamma: returns_to_go(r[::-1], gamma)[::-1],
                 "Each step adds up the rewards before it, not those after it.",
             ),
             Mistake(
@@ -137,17 +131,17 @@ def returns() -> Function:
             ),
             Mistake(
                 "no discount",
-                lambda r, gamma: _to_go(r, 1.0),
+                lambda r, gamma: returns_to_go(r, 1.0),
                 "All the later rewards count in full: `gamma` has no effect.",
             ),
             Mistake(
                 "first reward discounted",
-                lambda r, gamma: gamma * _to_go(r, gamma),
+                lambda r, gamma: gamma * returns_to_go(r, gamma),
                 "Every reward is discounted once too often.",
             ),
             Mistake(
                 "first reward skipped",
-                lambda r, gamma: [*_to_go(r, gamma)[1:], 0.0],
+                lambda r, gamma: [*returns_to_go(r, gamma)[1:], 0.0],
                 "Each return starts one reward late. `rewards[t]` already is the "
                 "reward that follows the action at step t.",
             ),
@@ -201,7 +195,7 @@ def by_hand(pressed: list[int], chance_right: float, discount: float) -> Number:
         praise="Every press is punished, so the estimate is the small difference "
         "between two opposing pushes.",
         mistakes=[
-            *_wrong_weights(estimate),
+            *applied(estimate, WRONG_WEIGHTS),
             Mistake(
                 "averaged over steps",
                 estimate(_weights) / len(pressed),
@@ -221,7 +215,7 @@ def by_hand(pressed: list[int], chance_right: float, discount: float) -> Number:
 @exercise("ch5-two-cells")
 def two_cells() -> Formula:
     def objective(z: float) -> Array:
-        p = 1 / (1 + np.exp(-z))
+        p = expit(z)
         moves = np.array([[1 - p, p], [p, 0]])
         return -np.linalg.inv(np.eye(2) - moves)[0].sum()  # minus the visits
 
@@ -291,8 +285,10 @@ def long_road() -> Function:
         return summed(lambda r, gamma: weights(r, gamma) / len(r))
 
     def by_reward(scores: Array, r: Array, gamma: float) -> Array:
-        return (_powers(r, gamma) * r) @ scores.cumsum(axis=0)
+        return (discounts(r, gamma) * r) @ scores.cumsum(axis=0)
 
+    gone = " The planted fault is gone, but this one is new."
+    kept = " The planted fault is still there as well."
     return Function(
         by_reward,
         planted=averaged(_weights),
@@ -308,8 +304,8 @@ def long_road() -> Function:
         praise="Dividing by a constant only changes the step size, but an episode's "
         "length depends on the actions.",
         mistakes=[
-            *_wrong_weights(summed, " The planted fault is gone, but this one is new."),
-            *_wrong_weights(averaged, " The planted fault is still there as well."),
+            *applied(summed, WRONG_WEIGHTS, gone),
+            *applied(averaged, WRONG_WEIGHTS, kept),
             Mistake(
                 "components added together",
                 lambda scores, r, gamma: by_reward(scores, r, gamma).sum(),
@@ -348,7 +344,7 @@ def reinforce() -> Learner:
 
     def mistakes(order: str, remark: str) -> list[Mistake]:
         return [
-            *_wrong_weights(partial(_rule, order=order), remark),
+            *applied(partial(_rule, order=order), WRONG_WEIGHTS, remark),
             Mistake(
                 "averaged over steps",
                 _rule(lambda r, gamma: _weights(r, gamma) / len(r), order),

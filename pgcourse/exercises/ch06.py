@@ -21,7 +21,9 @@ from .kit import (
     Number,
     Rng,
     derivative,
+    discounts,
     exercise,
+    returns_to_go,
     uniform,
 )
 
@@ -201,7 +203,10 @@ def variance() -> Formula:
 @exercise("ch6-batch-bug")
 def batch_bug() -> Function:
     def centring(peer: Callable[..., bool], alone: Any = np.zeros_like) -> Any:
-        """`peer` hears if two trials share their index, their state, their action."""
+        """Each reward less the mean of its peers', or less `alone(R)` if it has none.
+
+        `peer(i, s, a)` is told if two trials have the same index, state and action.
+        """
 
         def centre(S: Array, A: Array, R: Array) -> Array:
             peers = np.vectorize(peer)(
@@ -297,17 +302,17 @@ def _rule(fault: str = "") -> Callable[..., Any]:
     ) -> Any:  # fmt: skip
         steps, _, terminated = pg.generate_episode(env, policy, theta, rng)
         R = np.array([step[2] for step in steps])
-        powers = gamma ** np.arange(len(R))
+        powers, returns = discounts(R, gamma), returns_to_go(R, gamma)
         first_theta, first_w = theta.copy(), w.copy()
         if fault == "step sizes swapped":
             alpha, alpha_w = alpha_w, alpha
         order = -1 if fault == "last step first" else 1
         for t, (S, A, _) in list(enumerate(steps))[::order]:
             G = {
-                "G₀ at every step": R @ powers,
+                "G₀ at every step": returns[0],
                 "undiscounted return": R[t:].sum(),
                 "reward for return": R[t],
-            }.get(fault, R[t:] @ powers[: len(R) - t])
+            }.get(fault, returns[t])
             frozen = fault in ("w held fixed", "θ and w held fixed")
             delta = G - critic.value(first_w if frozen else w, S)
             error = {

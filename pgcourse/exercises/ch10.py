@@ -1,6 +1,7 @@
 """Chapter 10: traces by hand, in real time, and in the whole algorithm."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from .kit import (
     Mistake,
     Number,
     Rng,
+    applied,
     exercise,
     uniform,
 )
@@ -32,35 +34,43 @@ def _discounted(share: Share) -> Share:
 
 _actor_share = _discounted(_critic_share)
 
-WRONG_TRACES: dict[str, tuple[Share, str]] = {
-    "fades by λ": (
-        lambda t, k, gamma, lam: lam ** (k - t),
-        "The trace fades too slowly: the discount factor plays no part in its fading.",
-    ),
-    "fades by γ": (
+FADES_BY_LAMBDA = Mistake(
+    "fades by λ",
+    lambda t, k, gamma, lam: lam ** (k - t),
+    "The trace fades too slowly: the discount factor plays no part in its fading.",
+)
+NO_TRACE = Mistake(
+    "no trace",
+    lambda t, k, gamma, lam: 1.0 * (t == k),
+    "Each TD error reaches its own step only. Nothing is kept of earlier steps.",
+)
+WRONG_TRACES = [
+    FADES_BY_LAMBDA,
+    Mistake(
+        "fades by γ",
         lambda t, k, gamma, lam: gamma ** (k - t),
         "The trace fades too slowly: λ has no effect on it.",
     ),
-    "no trace": (
-        lambda t, k, gamma, lam: 1.0 * (t == k),
-        "Each TD error reaches its own step only. Nothing is kept of earlier steps.",
-    ),
-    "fades after adding": (
+    NO_TRACE,
+    Mistake(
+        "fades after adding",
         lambda t, k, gamma, lam: (gamma * lam) ** (k - t + 1),
         "Every term has faded once too often. The newest should count in full.",
     ),
-}
-WRONG_ACTORS: dict[str, tuple[Share, str]] = {
-    "missing γ^t": (
+]
+WRONG_ACTORS = [
+    Mistake(
+        "missing γ^t",
         _critic_share,
         "Late actions count for too much: their scores enter the trace undiscounted.",
     ),
-    "γ^t on the error": (
+    Mistake(
+        "γ^t on the error",
         lambda t, k, gamma, lam: gamma**k * (gamma * lam) ** (k - t),
         "Each score is discounted by the time of the TD error, and not by the time "
         "of its own action.",
     ),
-}
+]
 
 
 def _episode(rng: Rng) -> dict[str, Any]:
@@ -91,7 +101,7 @@ def by_hand(visited: list[int], discount: float, memory: float, prize: int) -> N
         praise="One surprise has taught every state on the path, and a state that "
         "was visited twice is credited twice.",
         mistakes=[
-            *(Mistake(name, table(f), why) for name, (f, why) in WRONG_TRACES.items()),
+            *applied(table, WRONG_TRACES),
             Mistake(
                 "γ^t in the critic",
                 table(_actor_share),
@@ -153,7 +163,7 @@ def trace_size() -> Formula:
                 "This fades once too seldom in a lap. The trace fades on the step of "
                 "the visit too.",
             ),
-            Mistake("fades by λ", "1/(1 - lam**m)", WRONG_TRACES["fades by λ"][1]),
+            replace(FADES_BY_LAMBDA, wrong="1/(1 - lam**m)"),
             Mistake(
                 "one fading too many",
                 "1/(1 - (gam*lam)**(m + 1))",
@@ -190,16 +200,21 @@ def late_trace() -> Function:
     def late(share: Share) -> Share:
         return lambda t, k, gamma, lam: (k > t) * share(t, k, gamma, lam)
 
-    wrong = {name: (_discounted(f), why) for name, (f, why) in WRONG_TRACES.items()}
-    wrong |= WRONG_ACTORS
-    wrong["still late, with no γ^t"] = (
-        late(_critic_share),
-        "The planted fault is still there, and the scores have now lost their γ^t.",
-    )
-    wrong["score added twice"] = (
-        lambda t, k, *rates: (1 + (k > t)) * _actor_share(t, k, *rates),
-        "Each score is now in time for its own TD error, but it joins the trace twice.",
-    )
+    wrong_shares = [
+        *applied(_discounted, WRONG_TRACES),
+        *WRONG_ACTORS,
+        Mistake(
+            "still late, with no γ^t",
+            late(_critic_share),
+            "The planted fault is still there, and the scores have now lost their γ^t.",
+        ),
+        Mistake(
+            "score added twice",
+            lambda t, k, *rates: (1 + (k > t)) * _actor_share(t, k, *rates),
+            "Each score is now in time for its own TD error, but it joins the trace "
+            "twice.",
+        ),
+    ]
     return Function(
         partial(forward, _actor_share),
         planted=partial(forward, late(_actor_share)),
@@ -215,9 +230,7 @@ def late_trace() -> Function:
         equation="eq-trace-recursion",
         praise="With a perfect critic, all of the signal is in an action's own TD "
         "error.",
-        mistakes=[
-            Mistake(name, partial(forward, f), why) for name, (f, why) in wrong.items()
-        ],
+        mistakes=applied(lambda share: partial(forward, share), wrong_shares),
     )
 
 
@@ -286,11 +299,7 @@ def synapse() -> Function:
                 rule(lambda times, t, k, tau: np.exp((times[k] - times[t]) / tau)),
                 "The trace grows between events. Check the sign in the exponent.",
             ),
-            Mistake(
-                "no trace",
-                rule(lambda times, t, k, tau: t == k),
-                WRONG_TRACES["no trace"][1],
-            ),
+            replace(NO_TRACE, wrong=rule(lambda times, t, k, tau: t == k)),
             Mistake(
                 "mark added last",
                 rule(lambda times, t, k, tau: (k > t) * faded(times, t, k, tau)),
@@ -325,8 +334,8 @@ def synapse() -> Function:
 
 
 def _rule(
-    actor: Share = _actor_share,
-    judge: Share = _critic_share,
+    actor_share: Share = _actor_share,
+    critic_share: Share = _critic_share,
     stops: Callable[[bool, bool], bool] = lambda terminated, cut: terminated,
 ) -> Any:
     """Keeps every score and gradient, and weighs them afresh at each step."""
@@ -345,8 +354,8 @@ def _rule(
             stop = stops(terminated, env.truncated(k + 1))
             delta += r if stop else r + gamma * critic.value(w, s)
             t = np.arange(k + 1)
-            w += alpha_w * delta * judge(t, k, gamma, lam) @ gradients[t]
-            theta += alpha * delta * actor(t, k, gamma, lam) @ scores[t]
+            w += alpha_w * delta * critic_share(t, k, gamma, lam) @ gradients[t]
+            theta += alpha * delta * actor_share(t, k, gamma, lam) @ scores[t]
             total, k = total + r, k + 1
         return total, k, terminated
 
@@ -362,20 +371,16 @@ def traces() -> Learner:
         *parts, alpha, _, gamma, lam, rng = given
         return _rule()(*parts, alpha, alpha, gamma, lam, rng)
 
-    one_step = WRONG_TRACES["no trace"][0]
     return Learner(
         _rule(),
         equation="eq-trace-recursion",
         praise="Two vectors now do the work of a stored episode, however long it is.",
         mistakes=[
-            *(
-                Mistake(name, _rule(_discounted(f), f), why)
-                for name, (f, why) in WRONG_TRACES.items()
-            ),
-            *(Mistake(name, _rule(f), why) for name, (f, why) in WRONG_ACTORS.items()),
+            *applied(lambda share: _rule(_discounted(share), share), WRONG_TRACES),
+            *applied(_rule, WRONG_ACTORS),
             Mistake(
                 "γ^t in the critic",
-                _rule(judge=_actor_share),
+                _rule(critic_share=_actor_share),
                 "The actor's rule is right, but the critic's trace has a γ^t too.",
             ),
             Mistake(
@@ -393,7 +398,7 @@ def traces() -> Learner:
             ),
             Mistake(
                 "no trace for the critic",
-                _rule(judge=one_step),
+                _rule(critic_share=NO_TRACE.wrong),
                 "The actor has a trace, but the critic still learns by one step.",
             ),
             Mistake(

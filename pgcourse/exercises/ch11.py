@@ -1,7 +1,6 @@
 """Chapter 11: n-step estimates, GAE, the critic's targets and compatible features."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from .kit import (
     Mistake,
     Number,
     Rng,
-    derivative,
     exercise,
+    gaussian_scores,
     uniform,
 )
 
@@ -315,31 +314,25 @@ def gae() -> Function:
 
 @exercise("ch11-compatible")
 def compatible() -> Function:
-    def scores(actions: Array, mu: float, sigma: float) -> Array:
-        def log_density(a: float, theta: Array) -> Array:
-            return -((a - theta[0]) ** 2) / (2 * np.exp(2 * theta[1])) - theta[1]
-
-        at = [mu, np.log(sigma)]
-        return np.array([derivative(partial(log_density, a), at) for a in actions])
-
     def fit(change: Any = lambda X, sigma: X, centred: bool = False) -> Any:
         def weights(actions: Array, rewards: Array, mu: float, sigma: float) -> Array:
-            X = change(scores(actions, mu, sigma), sigma)
+            X = change(gaussian_scores(actions, mu, sigma), sigma)
             return np.linalg.solve(X.T @ X, X.T @ (rewards - centred * rewards.mean()))
 
         return weights
 
     def separately(actions: Array, rewards: Array, mu: float, sigma: float) -> Array:
-        X = scores(actions, mu, sigma)
+        X = gaussian_scores(actions, mu, sigma)
         return rewards @ X / (X**2).sum(axis=0)
+
+    def spread_out(rng: Rng, n: int) -> Array:
+        return (np.linspace(-2, 3, n) + uniform(rng, -0.2, 0.2, n)).round(2)
 
     return Function(
         fit(),
         cases=lambda rng: [
             {
-                "actions": (np.linspace(-2, 3, n) + uniform(rng, -0.2, 0.2, n)).round(
-                    2
-                ),
+                "actions": spread_out(rng, n),
                 "rewards": uniform(rng, -1, 4, n),
                 "mu": uniform(rng, -0.5, 1),
                 "sigma": uniform(rng, 1.2, 2),
@@ -353,7 +346,7 @@ def compatible() -> Function:
         mistakes=[
             Mistake(
                 "the gradient",
-                lambda a, rewards, *at: rewards @ scores(a, *at) / len(a),
+                lambda a, rewards, *at: rewards @ gaussian_scores(a, *at) / len(a),
                 "This is REINFORCE's estimate of the gradient, and not the weights "
                 "of a fit.",
             ),

@@ -15,6 +15,7 @@ from .kit import (
     Rng,
     derivative,
     exercise,
+    gaussian_scores,
     uniform,
 )
 
@@ -27,12 +28,7 @@ def _clipped(ratio: Array, advantage: Array, eps: float) -> Array:
 def gaussian_fisher() -> Formula:
     def right(mu: float, sigma: float) -> Array:
         z, weight = np.polynomial.hermite_e.hermegauss(5)
-
-        def log_density(a: float, v: Array) -> float:
-            return -((a - v[0]) ** 2) / (2 * np.exp(2 * v[1])) - v[1]
-
-        at = [mu, np.log(sigma)]
-        scores = [derivative(partial(log_density, a), at) for a in mu + sigma * z]
+        scores = gaussian_scores(mu + sigma * z, mu, sigma)
         return np.average(np.square(scores), axis=0, weights=weight)
 
     return Formula(

@@ -271,8 +271,8 @@ def bootstrap() -> Function:
             "picks_b": rng.integers(m, size=(resamples, m)),
         }
 
-    def ends(x: Array, axis: int = 1) -> Array:
-        return np.percentile(np.median(x, axis), [2.5, 97.5])
+    def own_interval(resamples: Array) -> Array:
+        return np.percentile(np.median(resamples, axis=1), [2.5, 97.5])
 
     return Function(
         interval(),
@@ -316,19 +316,19 @@ def bootstrap() -> Function:
             ),
             Mistake(
                 "ends subtracted",
-                lambda a, b, i, j: ends(a[i]) - ends(b[j]),
+                lambda a, b, i, j: own_interval(a[i]) - own_interval(b[j]),
                 "You subtracted the ends of two separate intervals, so their "
                 "uncertainties cancel where they should add.",
             ),
             Mistake(
                 "worst cases combined",
-                lambda a, b, i, j: ends(a[i]) - ends(b[j])[::-1],
+                lambda a, b, i, j: own_interval(a[i]) - own_interval(b[j])[::-1],
                 "You combined the extremes of two separate intervals. Both agents are "
                 "seldom that far out at once.",
             ),
             Mistake(
                 "b not resampled",
-                lambda a, b, i, j: ends(a[i]) - np.median(b),
+                lambda a, b, i, j: own_interval(a[i]) - np.median(b),
                 "Only a is resampled, but b's median is uncertain too.",
             ),
         ],
