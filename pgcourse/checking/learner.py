@@ -46,6 +46,7 @@ class Learner(Task):
     """
 
     library: Sequence[str] = ()  # besides LIBRARY
+    critic_equation: str | None = None  # cited in place of `equation` if w is wrong
 
     def job(self, seed: int = 0) -> Job:
         rng = np.random.default_rng(seed)
@@ -88,14 +89,23 @@ class Learner(Task):
 
     def explain(self, right: Any, case: Case, output: Output) -> Verdict:
         verdict = super().explain(right, case, output)
-        if verdict.mistake != "other":
+        if "error" in output:
             return verdict
         names, expected = _weight_names(case), self.result(right, case, output)
-        name, found, wanted = next(
-            triple
-            for triple in zip(names, output["value"], expected, strict=True)
-            if not close(*triple[1:])
-        )
+        wrong = {
+            name: (found, wanted)
+            for name, found, wanted in zip(
+                names, output["value"], expected, strict=True
+            )
+            if not close(found, wanted)
+        }
+        # A wrong w spoils θ through δ, but never the reverse, so w is looked at first.
+        name = "w" if "w" in wrong else "theta"
+        if name == "w":
+            verdict = replace(verdict, equation=self.critic_equation)
+        if verdict.mistake != "other":
+            return verdict
+        found, wanted = wrong[name]
         message = f"After this episode, `{name}` is not the one expected."
         if found == plain(case[name]):
             message = f"`{name}` did not change. Update it in place: `{name} += …`."

@@ -87,6 +87,8 @@ def observe(answer: Any, job: Job) -> dict[str, Any]:
         return {"unusable": str(error)}
     except OutOfTime as error:
         return {"timeout": students_line(error)}
+    except Exception as error:  # from a value or a formula: `_try` catches a call's
+        return {"unusable": f"It could not be evaluated: {describe(error)}"}
     return {"outputs": outputs, "library": used[0] if used else None}
 
 
@@ -124,7 +126,9 @@ def evaluate(formula: Any, values: dict[str, Any], allowed: tuple[str, ...]) -> 
     """A SymPy expression, or a list or matrix of them, at the named values."""
     import sympy
 
-    if isinstance(formula, list | tuple | np.ndarray | sympy.MatrixBase):
+    if isinstance(formula, np.ndarray):
+        formula = formula.tolist()  # one with no axes cannot be iterated over
+    if isinstance(formula, list | tuple | sympy.MatrixBase):
         return [evaluate(part, values, allowed) for part in formula]
     if formula is None or formula is ... or isinstance(formula, numbers.Real):
         return formula

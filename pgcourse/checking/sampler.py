@@ -8,7 +8,7 @@ import numpy as np
 
 from .comparing import leaves, numeric, shape, show, show_case
 from .runner import Job
-from .tasks import FALSE_FAILURE, Case, Function, Output
+from .tasks import FALSE_FAILURE, NOT_FINITE, Case, Function, Output
 from .verdict import Verdict
 
 DRAWS = 3000  # on each case
@@ -62,6 +62,9 @@ class Sampler(Function):
         if not _one_number_each(draws):
             message = f"Each call should return one number, not {show(draws[0])}."
             return Verdict("wrong", message, "wrong shape")
+        if not np.isfinite(leaves(draws)).all():
+            name = "NaN or infinity"
+            return Verdict("wrong", NOT_FINITE, name, self.equation, show_case(case))
         samples = {"expected:": self.result(right, case, output), "yours:": draws}
         lines = [
             f"{who:9} mean {np.mean(x):.3g}, standard deviation {np.std(x):.3g}"

@@ -17,6 +17,7 @@ Trial = tuple[Case, Output]
 
 ROUNDING = 0.005  # a Number's relative tolerance: three significant figures
 FALSE_FAILURE = 1e-7  # the most often that a statistical check fails a right answer
+NOT_FINITE = "The result has NaN or infinity: look for 0/0, ln 0 or overflow."
 
 
 class Edge(dict[str, Any]):
@@ -131,8 +132,7 @@ class Task:
             name = "wrong shape"
             message = f"The result has shape {shape(found)}, not {shape(expected)}."
         elif np.isfinite(leaves(expected)).all() > np.isfinite(leaves(found)).all():
-            name = "NaN or infinity"
-            message = "The result has NaN or infinity: look for 0/0, ln 0 or overflow."
+            name, message = "NaN or infinity", NOT_FINITE
         else:
             name, message = "other", "The result is not the one expected."
         lines = [given, f"expected: {show(expected)}", f"yours:    {show(found)}"]

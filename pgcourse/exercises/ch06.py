@@ -399,6 +399,7 @@ def reinforce_baseline() -> Learner:
     return Learner(
         _rule(),
         equation=estimate,
+        critic_equation=regression,
         praise="One error both corrects the baseline and judges the action.",
         mistakes=[Mistake(name, _rule(name), *said) for name, said in faults.items()],
     )

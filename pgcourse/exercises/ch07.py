@@ -385,6 +385,7 @@ def actor_critic() -> Learner:
     return Learner(
         _rule(),
         equation=actor,
+        critic_equation=error,
         praise="Your agent learns at every step, and stores nothing of the episode.",
         mistakes=[Mistake(name, _rule(name), *said) for name, said in faults.items()],
     )

@@ -374,6 +374,7 @@ def traces() -> Learner:
     return Learner(
         _rule(),
         equation="eq-trace-recursion",
+        critic_equation="def-eligibility-trace",
         praise="Two vectors now do the work of a stored episode, however long it is.",
         mistakes=[
             *applied(lambda share: _rule(_discounted(share), share), WRONG_TRACES),

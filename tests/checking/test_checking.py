@@ -133,6 +133,13 @@ def test_formula_accepts_equivalent_forms_only():
     assert "with a, P only" in judge(task, a - z).message
     assert "is a str" in judge(task, "a - P").message
     assert "NaN" in judge(task, sp.log(-P)).message
+    assert judge(task, np.array(a - P)) and judge(task, np.array([a - P]))
+
+
+def test_an_answer_that_cannot_be_evaluated_gets_a_verdict():
+    verdict = judge(Number([1, 2]), (1 / x for x in (1, 0)))
+    assert verdict.mistake == "wrong kind of answer"
+    assert "could not be evaluated: ZeroDivisionError" in verdict.message
 
 
 def test_number_and_choice_keep_the_answer_to_themselves():
@@ -166,6 +173,8 @@ def test_sampler_judges_the_distribution_not_the_draws():
     assert "standard deviation 0" in judge(task, lambda s, rng: 0.0).detail
     assert "rng.normal(0, -s)" in judge(task, lambda s, rng: rng.normal(0, -s)).detail
     assert judge(task, lambda s, rng: [0, 1]).mistake == "wrong shape"
+    assert "NaN" in judge(task, lambda s, rng: s * np.sqrt(rng.normal())).message
+    assert "infinity" in judge(task, lambda s, rng: np.inf).message
 
 
 def actor_critic(flaw=None):
@@ -207,6 +216,32 @@ def actor_critic(flaw=None):
 def test_learner_is_replayed(flaw, words):
     verdict = judge(Learner(pg.rules.v_critic_episode), actor_critic(flaw))
     assert words in repr(verdict) and bool(verdict) == (flaw is None)
+
+
+@pytest.mark.parametrize(
+    ("spoiled", "shift", "equation", "words"),
+    [
+        (["theta"], 1, "eq-td-actor-gradient", "`theta` is not"),
+        (["w"], 1, "def-td-error", "`w` is not"),
+        (["theta", "w"], 1, "def-td-error", "`w` is not"),
+        (["theta"], np.nan, "eq-td-actor-gradient", "NaN"),
+        (["w"], np.nan, "def-td-error", "NaN"),
+    ],
+)
+def test_learner_cites_the_part_that_is_wrong(spoiled, shift, equation, words):
+    def rule(env, policy, critic, theta, w, *rest):
+        report = actor_critic()(env, policy, critic, theta, w, *rest)
+        for name in spoiled:
+            {"theta": theta, "w": w}[name] += shift
+        return report
+
+    task = Learner(
+        pg.rules.v_critic_episode,
+        equation="eq-td-actor-gradient",
+        critic_equation="def-td-error",
+    )
+    verdict = judge(task, rule)
+    assert verdict.equation == equation and words in verdict.message
 
 
 def test_a_variant_never_pays_the_books_answer():

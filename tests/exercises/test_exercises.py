@@ -4,6 +4,7 @@ import ast
 import functools
 import json
 import pickle
+import pkgutil
 import re
 import runpy
 
@@ -14,6 +15,7 @@ from pgcourse import equations, exercises
 from pgcourse.book import rules
 from pgcourse.book.cache import ROOT
 from pgcourse.chapter import PARTS, read_exercises, substitute
+from pgcourse.checking.learner import Learner
 from pgcourse.checking.runner import observe
 from pgcourse.checking.tasks import Choice, Number
 
@@ -125,6 +127,17 @@ def test_each_mistake_has_its_own_diagnosis(exercise):
             assert mistake.message in repr(found) and not found
             if not isinstance(task, Choice):
                 assert "See equation (" in repr(found)
+
+
+@each_checked
+def test_what_a_task_names_exists(exercise):
+    """A renamed function would otherwise stop being noticed, with no sign of it."""
+    task = exercises.find(exercise.id).task()
+    job = task.job()
+    for name in job.library:
+        assert pkgutil.resolve_name(name.removesuffix("."))
+    if isinstance(task, Learner) and "w" in job.cases[0]:
+        assert equations.locate(task.critic_equation)
 
 
 @each_checked
