@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..refusal import Refusal
-from .notebook import Unreadable
 
 MAX_FILE = 100 * 2**20
 MAX_FILES = 50_000
@@ -28,13 +27,17 @@ CLUTTER = re.compile(
 )
 
 
+class Unreadable(Exception):
+    """A file cannot be graded. The text is the student's status."""
+
+
 @dataclass
 class File:
     parts: tuple[str, ...]  # an archive counts as a folder
-    saved: float = 0
+    saved: float = 0  # when
     size: int = 0
     fetch: Callable[[], bytes] = bytes
-    problem: str = ""
+    problem: str = ""  # why it cannot be read
 
     @property
     def path(self) -> str:
@@ -54,14 +57,13 @@ class File:
 def collect(source: Path, leave_out: list[Path]) -> list[File]:
     if not source.exists():
         raise Refusal(f"{source} does not exist.")
-    on_disk = functools.lru_cache(maxsize=4)(zipfile.ZipFile)
-    found: list[File] = []
+    on_disk = functools.lru_cache(maxsize=4)(zipfile.ZipFile)  # few stay open
     if source.is_file() and source.suffix.lower() == ".zip":
         try:
-            found += _members(lambda: on_disk(source), (), depth=0)
+            return _members(lambda: on_disk(source), (), depth=0)
         except Unreadable as error:
             raise Refusal(f"{source} is {error}.") from None
-        return found
+    found: list[File] = []
     for path in _walk(source, [path.resolve() for path in leave_out]):
         parts = path.relative_to(source).parts or (path.name,)
         file = File(tuple(map(_tidy, parts)))
@@ -94,6 +96,7 @@ def _tidy(name: str) -> str:
 def _expand(
     file: File, opener: Callable[[], zipfile.ZipFile], depth: int
 ) -> list[File]:
+    """The files in it if it is an archive, and otherwise itself."""
     if file.path.lower().endswith(".zip") and not file.problem:
         try:
             return _members(opener, file.parts, depth) or [file]

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..assignment.format import Assignment
 from . import tables
-from .marks import Grade, number
 from .roster import Student
+from .scores import Grade
 
 
 def grades_table(grades: list[Grade], assignment: Assignment) -> str:
@@ -20,34 +20,13 @@ def grades_table(grades: list[Grade], assignment: Assignment) -> str:
     return tables.render(rows)
 
 
-def which_lms(students: list[Student]) -> str | None:
-    """The one that exported the roster, or else the one that named most files."""
-    if students[0].exported_by:
-        return students[0].exported_by
-    counts = Counter(x.lms for s in students for x in s.senders if x.lms != "file")
-    return max(counts, key=counts.__getitem__, default=None)
-
-
-def find_column(student: Student, name: str) -> tuple[str, float | None]:
-    """The assignment's heading in the roster, and what it is out of there.
-
-    An export's own heading carries the number by which the LMS knows the column.
-    """
-    starts = (f"{name} (", f"{name} [")
-    column = next((x for x in student.row if x.startswith(starts)), name)
-    stated = [student.get("maximumgrade"), student.possible.get(column, "")]
-    stated += re.findall(r"\[Total Pts: (\S+) Score\]", column)
-    most = (number(x) for x in stated if re.fullmatch(r"\d+([.,]\d\d?)?", x))
-    return column, next(most, None)
-
-
 def import_table(
     grades: list[Grade], name: str, points: float
 ) -> tuple[str, list[str]]:
     """Only settled grades, so that an import neither posts nor erases any other."""
     first, notes = grades[0].student, []
-    lms = which_lms([grade.student for grade in grades])
-    column, most = find_column(first, name)
+    lms = _which_lms([grade.student for grade in grades])
+    column, most = _find_column(first, name)
     scale = most / points if most and points else 1
     most = most or points
     if scale != 1:
@@ -60,35 +39,55 @@ def import_table(
             f"The roster has no column {name}, so importing adds one. "
             "To fill another, name it with --column."
         )
-    rows: list[list[Any]] = {
-        "canvas": [
+    rows = _header(lms, column, most)
+    for grade in grades:
+        if grade.status == "graded":
+            rows.append(_row(lms, grade.student, scale * (grade.total or 0)))
+    return tables.render(rows, quote_all=lms == "blackboard"), notes
+
+
+def _which_lms(students: list[Student]) -> str | None:
+    """The one that exported the roster, or else the one that named most files."""
+    if students[0].exported_by:
+        return students[0].exported_by
+    counts = Counter(x.lms for s in students for x in s.senders if x.lms != "file")
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def _find_column(student: Student, name: str) -> tuple[str, float | None]:
+    """The assignment's heading in the roster, and what it is out of there.
+
+    An export's own heading carries the number by which the LMS knows the column.
+    """
+    starts = (f"{name} (", f"{name} [")
+    column = next((x for x in student.row if x.startswith(starts)), name)
+    stated = [student.get("maximumgrade"), student.possible.get(column, "")]
+    stated += re.findall(r"\[Total Pts: (\S+) Score\]", column)
+    most = (tables.number(x) for x in stated if re.fullmatch(r"\d+([.,]\d\d?)?", x))
+    return column, next(most, None)
+
+
+def _header(lms: str | None, column: str, most: float) -> list[list[Any]]:
+    if lms == "canvas":
+        return [
             ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column],
             ["Points Possible", "", "", "", "", most],
-        ],
-        "moodle": [["Identifier", "Full name", "Grade", "Last modified (grade)"]],
-        "blackboard": [["Username", column]],
-        None: [["Student", "ID", column]],
-    }[lms]  # type: ignore[assignment]
-    for grade in grades:
-        if grade.status != "graded":
-            continue
-        student, total = grade.student, scale * (grade.total or 0)
-        ids = [sender.id for sender in student.senders if sender.lms == lms]
-        id = (
-            ids[0]
-            if ids
-            else student.lms_id(lms)
-            if student.exported_by and lms
-            else ""
-        )
-        if lms == "canvas":
-            known = map(student.get, ["sisuserid", "sisloginid", "section"])
-            rows.append([student.name, id, *known, total])
-        elif lms == "moodle":
-            modified = student.get("lastmodifiedgrade").strip("-")
-            rows.append([f"Participant {id}", student.name, total, modified])
-        elif lms == "blackboard":
-            rows.append([id or student.get("username") or student.name, total])
-        else:
-            rows.append([student.name, "".join(student.ids[:1]), total])
-    return tables.render(rows, quote_all=lms == "blackboard"), notes
+        ]
+    if lms == "moodle":
+        return [["Identifier", "Full name", "Grade", "Last modified (grade)"]]
+    if lms == "blackboard":
+        return [["Username", column]]
+    return [["Student", "ID", column]]
+
+
+def _row(lms: str | None, student: Student, total: float) -> list[Any]:
+    id = next((x.id for x in student.senders if x.lms == lms), student.lms_id)
+    if lms == "canvas":
+        known = map(student.get, ["sisuserid", "sisloginid", "section"])
+        return [student.name, id, *known, total]
+    if lms == "moodle":
+        modified = student.get("lastmodifiedgrade").strip("-")
+        return [f"Participant {id}", student.name, total, modified]
+    if lms == "blackboard":
+        return [id or student.get("username") or student.name, total]
+    return [student.name, "".join(student.ids[:1]), total]

@@ -8,7 +8,8 @@ from ..assignment.format import Question
 from ..checking.runner import Job
 from ..checking.tasks import Task
 from ..checking.verdict import Verdict
-from .plans import Layout, Plan
+from .layout import Layout
+from .plans import Plan, plans
 from .sandbox import Run, Sandbox
 from .statements import split
 
@@ -18,9 +19,11 @@ MAX_SKIPS = 3  # statements that hang, in one plan
 ELSEWHERE = re.compile(
     r"(ModuleNotFound|Import|FileNotFound|Permission|OS|EOF|URL|Connection\w*)Error"
 )
+# Statements that cannot be an answer under another name.
 NO_ANSWER = re.compile(
     r"import |from |(def )?(check|progress|get_ipython)\(|print\('[^'\d]*'\)$"
 )
+# For each `Run.ending`, the mistake's name and the message.
 ENDINGS = {
     "time": ("endless loop", "It ran past the time limit. Is a loop endless?"),
     "memory": ("out of memory", "It ran out of memory."),
@@ -39,9 +42,9 @@ def review(message: str, name: str) -> Verdict:
 def judge(q: Question, task: Task, job: Job, layout: Layout, box: Sandbox) -> Verdict:
     """The best reading counts, unless that would reward guessing."""
     tried: set[tuple[str, ...]] = set()
-    first: tuple[Plan, Verdict] | None = None
+    first: Plan | None = None  # the likeliest reading that gives an answer
     best = Verdict("unattempted")
-    for plan in layout.plans(q):
+    for plan in plans(layout, q):
         texts = tuple(dict.fromkeys(s.text for s in plan.statements[::-1]))
         if texts in tried or len(tried) == MAX_PLANS:
             continue
@@ -49,13 +52,13 @@ def judge(q: Question, task: Task, job: Job, layout: Layout, box: Sandbox) -> Ve
         verdict = _follow(plan, task, job, box)
         if verdict.status == "unattempted":
             continue
-        first = first or (plan, verdict)
+        first = first or plan
         if verdict.credit > best.credit or best.status == "unattempted":
             best = verdict
-            if job.form == "value" and plan.version is not first[0].version:
+            if job.form == "value" and plan.version is not first.version:
                 message = f"Cells give `{q.name}` different values, and one is right."
                 return review(message, "several answers")
-        if best:
+        if best.status == "correct":
             return best
     if best.status == "unattempted":
         return _nothing_found(q, layout)
@@ -66,6 +69,7 @@ def judge(q: Question, task: Task, job: Job, layout: Layout, box: Sandbox) -> Ve
 
 
 def _nothing_found(q: Question, layout: Layout) -> Verdict:
+    """Tell an exercise left blank from one whose answer may have been overlooked."""
     if layout.versions(q):
         return Verdict("unattempted")
     code = [text for tag, text in q.cells.items() if tag not in ("exercise", "hints")]
@@ -114,15 +118,22 @@ def _follow(plan: Plan, task: Task, job: Job, box: Sandbox) -> Verdict:
         return replace(verdict, status="review")
 
     verdict = _compare(task, job, run)
-    if verdict:
+    if verdict.status == "correct":
         return verdict
-    if cause is not None and cause.status == "review":
-        return cause
     failures = [
         failure
         for i, failure in run.failures.items()
         if i in range(len(statements)) and statements[i] in plan.needed
     ]
+    return _blame(verdict, cause, failures, plan)
+
+
+def _blame(
+    verdict: Verdict, cause: Verdict | None, failures: list[tuple[str, str]], plan: Plan
+) -> Verdict:
+    """An answer may fail only because a statement above it was left out, or raised."""
+    if cause is not None and cause.status == "review":
+        return cause
     raised = verdict.message.removeprefix("It raised "), verdict.detail
     for error, line in [*failures, raised]:
         if ELSEWHERE.match(error):

@@ -1,107 +1,18 @@
 """`marks.csv`: what the instructor enters by hand. A regrade keeps all of it."""
 
-import zlib
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..assignment.format import Assignment, Question
-from ..checking.verdict import Verdict
+from ..assignment.format import Assignment
 from ..refusal import Refusal
 from . import tables
 from .roster import Student
+from .scores import Grade, Row, Score
 from .student import Result
 
 COLUMNS = ["student", "exercise", "mark", "comment", "max", "grader", "answer"]
 COLUMNS += ["key", "version"]
-OURS = {"student", "exercise", "max", "grader", "answer", "key", "version"}
-Row = dict[str, str]
-
-
-@dataclass
-class Score:
-    question: Question
-    verdict: Verdict | None  # None if nothing could be graded
-    answer: str
-    row: Row  # of marks.csv, as it was found
-
-    @property
-    def mark(self) -> float | None:
-        return number(self.row.get("mark", ""))
-
-    @property
-    def points(self) -> float | None:
-        if self.mark is not None:
-            return self.mark
-        if self.verdict is None or self.verdict.status == "review":
-            return None
-        return self.verdict.credit * self.question.points
-
-    @property
-    def version(self) -> str:
-        """Of the answer that the mark is for."""
-        kept = self.mark is not None and self.row.get("version", "")
-        return kept or self._latest
-
-    @property
-    def _latest(self) -> str:
-        return f"v{zlib.crc32(self.answer.encode(errors='replace')):08x}"
-
-    @property
-    def pending(self) -> str:
-        """Why the instructor should look at it."""
-        if self.version != self._latest:
-            return (
-                "The answer has changed since you marked it. Clear `version` to keep "
-                "your mark, or `mark` to leave it to the grader."
-            )
-        if self.verdict is not None and self.points is None:
-            return self.verdict.message
-        return ""
-
-
-@dataclass
-class Grade:
-    student: Student
-    result: Result
-    scores: list[Score] = field(default_factory=list)
-    page: str = ""  # the name of its feedback file
-
-    @property
-    def total(self) -> float | None:
-        points = [score.points for score in self.scores if score.points is not None]
-        return sum(points) if points else None
-
-    @property
-    def problem(self) -> str:
-        """Why there is no score, unless every exercise has a mark."""
-        unmarked = any(score.mark is None for score in self.scores)
-        return self.result.problem if unmarked else ""
-
-    @property
-    def doubt(self) -> str:
-        """About which file counts. To mark an essay is not to have settled that."""
-        checked = [score for score in self.scores if score.question.name]
-        marked = any(score.mark is not None for score in checked or self.scores)
-        return "" if marked else self.result.doubt
-
-    @property
-    def status(self) -> str:
-        notes = []
-        if self.student.unmatched:
-            notes.append(f"unmatched: {self.student.unmatched}")
-        if self.problem:
-            notes.append(self.problem)
-        doubts = [score.question.id for score in self.scores if score.pending]
-        if self.doubt:
-            doubts.append(self.doubt)
-        if doubts:
-            notes.append(f"review: {', '.join(doubts)}")
-        return "; ".join(notes) or "graded"
-
-
-def number(text: str) -> float | None:
-    """Marks are small, so a comma is a decimal point. Raises ValueError."""
-    return float(text.replace(",", ".")) if text else None
+OURS = set(COLUMNS) - {"mark", "comment"}  # any other column is the instructor's
+BOM = "\ufeff"  # without it Excel garbles accents
 
 
 def read(path: Path, assignment: Assignment) -> list[Row]:
@@ -127,7 +38,10 @@ def read(path: Path, assignment: Assignment) -> list[Row]:
         where = f"{path}: {row['student']}, {row['exercise']}"
         limit = most.get(row["exercise"])  # any other row is only kept
         try:
-            if limit is not None and not 0 <= (number(row["mark"]) or 0) <= limit:
+            if (
+                limit is not None
+                and not 0 <= (tables.number(row["mark"]) or 0) <= limit
+            ):
                 raise ValueError
         except ValueError:
             message = f"the mark {row['mark']!r} is not a number from 0 to {limit:g}"
@@ -144,12 +58,13 @@ def apply(
     left = {(row.get("key") or row["student"], row["exercise"]): row for row in rows}
     grades = []
     for student, result in results:
-        grades.append(grade := Grade(student, result))
+        scores = []
         for q in assignment.questions:
             keys = [(key, q.id) for key in [*student.keys, student.name]]
             row = next((left.pop(key) for key in keys if key in left), {})
             answer = result.answers.get(q.id, "")
-            grade.scores.append(Score(q, result.verdicts.get(q.id), answer, row))
+            scores.append(Score(q, result.verdicts.get(q.id), answer, row))
+        grades.append(Grade(student, result, scores))
     # The roster's name still fits when a student's file has been renamed.
     named = {(row["student"], row["exercise"]): row for row in left.values()}
     for grade in grades:
@@ -163,37 +78,37 @@ def apply(
 def render(grades: list[Grade], strays: list[Row]) -> str:
     """A row for each student and exercise. Those that wait for a mark come first."""
     pairs = [(grade, score) for grade in grades for score in grade.scores]
-    pairs.sort(
-        key=lambda x: (
-            not x[1].pending,
-            x[1].pending and x[1].question.id,
-            not (x[0].doubt or x[0].problem),
-            x[0].problem == "missing",
-        )
-    )
-    rows = []
-    for grade, score in pairs:
-        said, verdict = grade.result.problem, score.verdict
-        if score.pending:
-            said = f"review: {score.pending}"
-        elif verdict is not None:
-            why = "" if verdict else verdict.message
-            said = f"{verdict.status}: {why}" if why else verdict.status
-        if grade.doubt and score.question.name:
-            said = f"review: {grade.doubt}. Any mark settles this. So far, {said}"
-        shown = score.pending or score.question.name is None or score.mark is not None
-        ours = {
-            "student": grade.student.name,
-            "exercise": score.question.id,
-            "max": f"{score.question.points:g}",
-            "grader": said,
-            "answer": score.answer if shown else "",
-            "key": grade.student.keys[0],
-            "version": score.version,
-        }
-        rows.append(score.row | ours)
-    rows += strays
+    pairs.sort(key=lambda pair: _urgency(*pair))
+    rows = [score.row | _our_cells(grade, score) for grade, score in pairs] + strays
     columns = list(dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
-    return tables.render(
+    return BOM + tables.render(
         [columns, *([row.get(c, "") for c in columns] for row in rows)]
     )
+
+
+def _urgency(grade: Grade, score: Score) -> tuple[bool, str, bool, bool]:
+    """Sorts exercises that wait, one by one, then files in doubt, then the missing."""
+    waiting = score.question.id if score.pending else ""
+    troubled = grade.doubt or grade.problem
+    return not waiting, waiting, not troubled, grade.problem == "missing"
+
+
+def _our_cells(grade: Grade, score: Score) -> Row:
+    said, verdict = grade.result.problem, score.verdict
+    if score.pending:
+        said = f"review: {score.pending}"
+    elif verdict is not None:
+        why = "" if verdict.status == "correct" else verdict.message
+        said = f"{verdict.status}: {why}" if why else verdict.status
+    if grade.doubt and score.question.name:
+        said = f"review: {grade.doubt}. Any mark settles this. So far, {said}"
+    shown = score.pending or score.question.name is None or score.mark is not None
+    return {
+        "student": grade.student.name,
+        "exercise": score.question.id,
+        "max": f"{score.question.points:g}",
+        "grader": said,
+        "answer": score.answer if shown else "",
+        "key": grade.student.keys[0],
+        "version": score.version,
+    }

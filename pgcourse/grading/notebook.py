@@ -5,15 +5,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from .files import Unreadable
 from .statements import Statement, split
 
 MAX_CODE = 1_000_000  # characters
 MAX_CELLS = 2000
 EXERCISE_ID = re.compile(r"(?<![\w-])ch\d+-[\w-]+")
-
-
-class Unreadable(Exception):
-    """Its text is the student's status."""
 
 
 @dataclass(eq=False)

@@ -1,5 +1,6 @@
 """The HTML results: a feedback page for each student, and the class report."""
 
+import math
 import re
 import statistics
 from collections import Counter
@@ -11,8 +12,8 @@ from markupsafe import Markup, escape
 
 from ..assignment.format import Assignment
 from ..equations import locate
-from . import tables
-from .marks import Grade, Row, Score
+from .scores import Grade, Row, Score
+from .store import save
 
 OUTCOMES = {
     "correct": "Correct",
@@ -22,7 +23,7 @@ OUTCOMES = {
     "unattempted": "Not attempted",
     "review": "Awaiting a mark",
 }
-SIGNATURE = '<meta name="generator" content="pgcourse">'
+SIGNATURE = '<meta name="generator" content="pgcourse">'  # as in page.html
 
 
 def outcome(score: Score) -> str:
@@ -48,33 +49,41 @@ _pages.globals |= {"OUTCOMES": OUTCOMES, "outcome": outcome, "locate": locate}
 
 def write_feedback(grades: list[Grade], assignment: Assignment, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    template, taken = _pages.get_template("feedback.html"), set()
+    template, files = _pages.get_template("feedback.html"), _file_names(grades)
     for grade in grades:
-        name = re.sub(r"[^\w]+", "-", grade.student.name).strip("-")[:60] or "student"
-        while name.casefold() in taken:
-            name += "_"
-        taken.add(name.casefold())
-        grade.page = f"{name}.html"
-        tables.save(
-            folder / grade.page, template.render(grade=grade, assignment=assignment)
-        )
-    for path in set(folder.glob("*.html")) - {folder / grade.page for grade in grades}:
+        page = template.render(grade=grade, assignment=assignment)
+        save(folder / files[grade.student.name], page)
+    current = {file.casefold() for file in files.values()}
+    for path in folder.glob("*.html"):
         # A page from an earlier run would show an old grade.
         if (
-            path.stem.casefold() not in taken
+            path.name.casefold() not in current
             and SIGNATURE.encode() in path.read_bytes()
         ):
             path.unlink()
 
 
+def _file_names(grades: list[Grade]) -> dict[str, str]:
+    """Of each student's page. They differ even where file names ignore case."""
+    files, taken = {}, set()
+    for grade in grades:
+        name = re.sub(r"\W+", "-", grade.student.name).strip("-")[:60] or "student"
+        while name.casefold() in taken:
+            name += "_"
+        taken.add(name.casefold())
+        files[grade.student.name] = f"{name}.html"
+    return files
+
+
 def report(grades: list[Grade], assignment: Assignment, strays: list[Row]) -> str:
     scored = [grade for grade in grades if grade.total is not None]
     totals = [grade.total or 0.0 for grade in scored]
-    step = max(1, -int(-assignment.points // 15))  # points to a bar
+    step = max(1, math.ceil(assignment.points / 15))  # points to a bar
     bars = Counter(int(total // step) for total in totals)
     return _pages.get_template("report.html").render(
         assignment=assignment,
         grades=grades,
+        files=_file_names(grades),
         totals=totals,
         median=statistics.median(totals) if totals else None,
         bars=[(i * step, bars[i]) for i in range(int(assignment.points // step) + 1)],

@@ -14,17 +14,15 @@ from .senders import Sender, Upload, stem
 NAMES = ["fullname", "name", "studentname", "student"]
 FIRST = ["firstname", "givenname", "first", "forename"]
 LAST = ["lastname", "surname", "familyname", "last"]
-IDS = [
-    "username",
-    "sisloginid",
-    "login",
-    "loginid",
-    "netid",
-    "id",
-    "studentid",
-    "userid",
-]
-IDS += ["sisuserid", "idnumber", "studentnumber", "identifier", "email", "emailaddress"]
+IDS = ["username", "sisloginid", "login", "loginid", "netid", "id", "studentid"]
+IDS += ["userid", "sisuserid", "idnumber", "studentnumber", "identifier"]
+IDS += ["email", "emailaddress"]
+# The headings that give away each LMS's own export.
+EXPORTS = {
+    "canvas": {"id", "section", "sisloginid"},
+    "moodle": {"identifier"},
+    "blackboard": {"username", "lastaccess"},
+}
 
 
 @dataclass(eq=False)
@@ -36,6 +34,7 @@ class Student:
     possible: dict[str, str] = field(default_factory=dict)  # Canvas's row of maxima
 
     def get(self, *headings: str) -> str:
+        """The first of these cells of the roster that is not empty."""
         cells = {tables.heading(name): value for name, value in self.row.items()}
         return next(filter(None, map(cells.get, headings)), "")
 
@@ -45,6 +44,7 @@ class Student:
 
     @property
     def keys(self) -> list[str]:
+        """What ties a row of marks.csv to this student. The first is written there."""
         listed = [f"roster:{(self.ids or [self.name])[0]}"] if self.row else []
         # In ASCII, so that they survive whatever encoding a spreadsheet saves in.
         return [quote(key, ": @") for key in [*(x.key for x in self.senders), *listed]]
@@ -59,18 +59,19 @@ class Student:
     def exported_by(self) -> str | None:
         """The LMS, if the roster is its own export."""
         headings = set(map(tables.heading, self.row))
-        marks = {
-            "canvas": {"id", "section", "sisloginid"},
-            "moodle": {"identifier"},
-            "blackboard": {"username", "lastaccess"},
-        }
-        return next((lms for lms, own in marks.items() if own <= headings), None)
+        return next((lms for lms, own in EXPORTS.items() if own <= headings), None)
 
-    def lms_id(self, lms: str) -> str:
-        """What that LMS calls the student in its file names, going by the roster."""
-        if lms == "moodle":
-            return "".join(re.findall(r"\d+$", self.get("identifier")))
-        return self.get("id" if lms == "canvas" else "username")
+    @property
+    def lms_id(self) -> str:
+        """What the LMS that exported the roster calls the student in its file names."""
+        match self.exported_by:
+            case "canvas":
+                return self.get("id")
+            case "moodle":
+                return "".join(re.findall(r"\d+$", self.get("identifier")))
+            case "blackboard":
+                return self.get("username")
+        return ""
 
 
 def read(path: Path) -> list[Student]:
@@ -111,11 +112,13 @@ def _fold(text: str) -> str:
 
 
 class _Index:
+    """The students on the roster, by each name and id that a file might have."""
+
     def __init__(self, roster: list[Student]) -> None:
         self.lms = roster[0].exported_by
         self.names: dict[str, set[Student]] = defaultdict(set)
         self.ids: dict[str, set[Student]] = defaultdict(set)
-        self.own: dict[str, set[Student]] = defaultdict(set)
+        self.lms_ids: dict[str, set[Student]] = defaultdict(set)
         for student in roster:
             words = _words(student.name) or [student.name]
             for i in range(len(words)):  # the family name first or last
@@ -123,11 +126,11 @@ class _Index:
             for id in student.ids:
                 self.ids[_fold(id)].add(student)
                 self.ids[_fold(id.partition("@")[0])].add(student)
-            self.own[student.lms_id(self.lms or "").casefold()].add(student)
+            self.lms_ids[student.lms_id.casefold()].add(student)
 
     def find(self, sender: Sender) -> set[Student]:
         if sender.lms == self.lms:
-            return self.own[sender.id.casefold()]
+            return self.lms_ids[sender.id.casefold()]
         named = self.names[_fold(sender.name)]
         if sender.lms == "moodle":  # its number means nothing outside the assignment
             return named
@@ -177,6 +180,11 @@ def enrol(senders: list[Sender], roster: list[Student]) -> list[Student]:
             why = f"one of several accounts that could be {names[0]}"
         strays.append(Student(sender.name, {}, [sender], why if roster else ""))
     students = roster + sorted(strays, key=lambda s: (_fold(s.name), s.keys))
+    _make_names_distinct(students)
+    return students
+
+
+def _make_names_distinct(students: list[Student]) -> None:
     counts, taken = Counter(student.name for student in students), set()
     for student in students:
         if counts[student.name] > 1:
@@ -185,4 +193,3 @@ def enrol(senders: list[Sender], roster: list[Student]) -> list[Student]:
         while student.name in taken:
             student.name += "+"
         taken.add(student.name)
-    return students

@@ -1,4 +1,4 @@
-"""Start worker.py under bubblewrap, with sight of as little as Python needs."""
+"""Start worker.py, send it statements to run, and read what came of them."""
 
 import contextlib
 import json
@@ -7,22 +7,16 @@ import pickle
 import shutil
 import subprocess
 import sys
-import sysconfig
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
-import pgutils
-
 from ..checking.runner import Job
 from ..refusal import Refusal
+from . import bubblewrap
+from .bubblewrap import LIBRARY, PACKAGE
 
-PACKAGE = Path(__file__).resolve().parents[1]
-RUNNER_HALF = ["__init__", "checking/__init__", "checking/runner"]
-RUNNER_HALF += ["grading/__init__", "grading/worker"]
-SYSTEM = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib"]
-SCRATCH = 64 * 2**20
 MAX_LINE = 100 * 2**20  # a worker's longest reply, with every character escaped
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
@@ -72,60 +66,12 @@ def command(limits: Limits, private: list[Path]) -> list[str]:
 
     if not hasattr(os, "fork"):
         raise Refusal("Grading does not run on Windows itself. Use WSL 2.")
-    library = Path(pgutils.__file__).resolve().parent
     if not limits.confined:
-        return python(PACKAGE.parent, library.parent)
+        return python(PACKAGE.parent, LIBRARY.parent)
     if not (bwrap := shutil.which("bwrap")):
         raise Refusal(f"Students' code cannot be confined: no bwrap here. {WAY_ON}")
 
-    shown = [*SYSTEM, "/etc/ld.so.cache", f"{sys.base_prefix}/lib", *sites]
-    shown += [sysconfig.get_path("stdlib"), f"{sys.prefix}/pyvenv.cfg"]
-    shown += [executable := os.path.realpath(sys.executable)]
-    shown += [f"{Path(executable).parents[1]}/lib"]
-    roots = sorted({Path(path) for path in shown if os.path.exists(path)})
-    roots = [r for r in roots if not any(o in r.resolve().parents for o in roots
-             if o in r.parents)]  # fmt: skip
-    words: list[Any] = [bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
-    words += ["--die-with-parent", "--new-session", "--as-pid-1"]
-    words += [
-        "--proc",
-        "/proc",
-        "--dev",
-        "/dev",
-        "--size",
-        SCRATCH,
-        "--tmpfs",
-        "/scratch",
-    ]
-    for root in roots:
-        words += ["--ro-bind", root, root]
-    if executable != sys.executable:
-        words += ["--symlink", executable, sys.executable]
-
-    hidden = [*private, PACKAGE, Path.home(), PACKAGE.parent / "chapters"]
-    if (PACKAGE.parent / "pyproject.toml").exists():
-        hidden.append(PACKAGE.parent)
-    for root in roots:
-        # Other installations of this package hold the oracles too.
-        copies = [*root.glob("pgcourse"), *root.glob("python*/*-packages/pgcourse")]
-        inside = {
-            root / path.resolve().relative_to(root.resolve())
-            for path in [*hidden, *copies]
-            if path.exists() and path.resolve().is_relative_to(root.resolve())
-        }
-        for path in sorted(inside):
-            if not inside & set(path.parents):
-                cover = ["--tmpfs", path, "--remount-ro"]
-                words += [
-                    *(cover if path.is_dir() else ["--ro-bind", os.devnull]),
-                    path,
-                ]
-
-    words += ["--ro-bind", library, "/course/pgutils"]
-    for name in RUNNER_HALF:
-        words += ["--ro-bind", PACKAGE / f"{name}.py", f"/course/pgcourse/{name}.py"]
-    words += ["--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/"]
-    return [*map(str, words), "--chdir", "/scratch", *python("/course")]
+    return [bwrap, *bubblewrap.options(sites, private), *python(bubblewrap.COURSE)]
 
 
 class Sandbox(contextlib.ExitStack):
@@ -138,7 +84,7 @@ class Sandbox(contextlib.ExitStack):
 
     def _start(self) -> None:
         self.close()
-        scratch = "/scratch"
+        scratch = bubblewrap.SCRATCH
         if not self.limits.confined:
             scratch = self.enter_context(TemporaryDirectory())
         self.log = self.enter_context(TemporaryFile())  # noqa: SIM115
@@ -148,7 +94,6 @@ class Sandbox(contextlib.ExitStack):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
-            bufsize=-1,
             cwd="/" if self.limits.confined else scratch,
             env=ENVIRONMENT | homes,
             start_new_session=True,  # so that Ctrl-C is not taken for a student's crash
@@ -169,8 +114,9 @@ class Sandbox(contextlib.ExitStack):
         request = {
             "statements": statements,
             "name": name,
-            "job": replace(job, cases=list(map(dict, job.cases))),  # no Edge marks
-            "preload": ["pgutils", *["sympy"] * (job.form == "formula")],
+            # Plain dicts, since the worker cannot import the class Edge.
+            "job": replace(job, cases=list(map(dict, job.cases))),
+            "preload": ["pgutils", "sympy"] if job.form == "formula" else ["pgutils"],
             "seconds": self.limits.seconds,
             "memory": self.limits.megabytes * 2**20,
             "confined": self.limits.confined,

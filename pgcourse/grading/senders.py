@@ -1,14 +1,14 @@
 """Who sent each file, going by the names that an LMS or a student gave it."""
 
 import contextlib
-import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ..assignment.format import Assignment
-from .files import File
-from .notebook import Unreadable
+from .files import File, Unreadable
 
 MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_.*")
 BLACKBOARD = re.compile(r"(?P<id>.+)_attempt_(?P<attempt>\d{4}(?:-\d\d){5})(?:[_.].*)?")
@@ -16,6 +16,7 @@ CANVAS = re.compile(
     r"(?:(?P<name>.+?)_)??(?:(?i:late)_)?(?P<id>anon_[^\W_]{5}|(?<=_)\d+)_"
     r"(?:(?P<attempt>\d+)_(?P<title>.+)|(?:text|link)\.html)"
 )
+# In the text file that Blackboard adds to each attempt.
 RECEIPT = re.compile(r"Name: (.+) \((.+)\)")
 COPY = re.compile(
     r"(?i)\s*\((\d{1,3})\)|-copy(\d+)|(?<![^\W_])(?:v|attempt)[ _-]?(\d+)(?![^\W_])"
@@ -40,8 +41,13 @@ class Upload:
         return COPY.sub("", name)
 
     @property
+    def number(self) -> tuple[str, int]:
+        """Its place among the student's files, going by its name alone."""
+        return self.attempt, self.copy
+
+    @property
     def rank(self) -> tuple[str, int, float]:
-        return self.attempt, self.copy, self.file.saved
+        return *self.number, self.file.saved
 
 
 @dataclass
@@ -69,7 +75,7 @@ def group(files: list[File], assignment: Assignment, source: str) -> list[Sender
         [(f, x[0]) for f, x in known if x and x[0].lms == "blackboard"]
     )
     # Folders that hold everything name nobody, unless nothing else does.
-    shared = os.path.commonprefix([file.parts[:-1] for file, x in known if not x])
+    shared = _common_start(file.parts[:-1] for file, x in known if not x)
     senders: dict[str, Sender] = {}
     for file, found in known:
         if not found:
@@ -93,6 +99,11 @@ def stem(name: str) -> str:
     return re.sub(r"(?i)(\.ipynb)?\.\w{1,5}$", "", name)
 
 
+def _common_start(sequences: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    columns = zip(*sequences, strict=False)
+    return tuple(x[0] for x in takewhile(lambda x: len(set(x)) == 1, columns))
+
+
 def _canvas_folders(files: list[File], ours: re.Pattern[str]) -> set[tuple[str, ...]]:
     """Where Canvas named the files: `ann/draft_2027_01_05.ipynb` only looks so."""
     ids = defaultdict(set)
@@ -102,7 +113,7 @@ def _canvas_folders(files: list[File], ours: re.Pattern[str]) -> set[tuple[str, 
             name = match and (match["name"] or "anonymous")
             if match and name and not ANYONES.fullmatch(ours.sub("", name)):
                 ids[file.parts[:i]].add((name, match["id"]))
-    top = tuple(os.path.commonprefix([file.parts[:-1] for file in files]))
+    top = _common_start(file.parts[:-1] for file in files)
     sure = {x for x in ids if len(ids[x]) > 1 or x == top[: len(x)]}
     # A later download may hold one student. Canvas calls it submissions.zip.
     known = {pair for x in sure for pair in ids[x]}
@@ -111,6 +122,7 @@ def _canvas_folders(files: list[File], ours: re.Pattern[str]) -> set[tuple[str, 
 
 
 def _from_lms(file: File, canvas: set[tuple[str, ...]]) -> tuple[Sender, str] | None:
+    """The sender and the attempt, if an LMS named the file."""
     patterns = {"moodle": MOODLE, "blackboard": BLACKBOARD, "canvas": CANVAS}
     for lms, pattern in patterns.items():
         for i, part in enumerate(file.parts):
@@ -124,14 +136,14 @@ def _from_lms(file: File, canvas: set[tuple[str, ...]]) -> tuple[Sender, str] | 
 
 def _name_blackboard_users(found: list[tuple[File, Sender]]) -> None:
     """Split `Title_username`, though either may hold underscores."""
-    heads = sorted({sender.id for _, sender in found})
-    title = os.path.commonprefix(heads).rpartition("_")[0]
-    users = {head: (head.removeprefix(f"{title}_"),) * 2 for head in heads}
+    title = "_".join(_common_start(x.id.split("_")[:-1] for _, x in found))
+    receipts = {}  # the name and the username
     for file, sender in found:
         if re.search(r"_attempt_[\d-]+\.txt$", file.path):
             with contextlib.suppress(Unreadable):
                 receipt = RECEIPT.search(file.read()[:500].decode(errors="replace"))
                 if receipt and sender.id.endswith(f"_{receipt[2]}"):
-                    users[sender.id] = receipt[1], receipt[2]
+                    receipts[sender.id] = receipt[1], receipt[2]
     for _, sender in found:
-        sender.name, sender.id = users[sender.id]
+        username = sender.id.removeprefix(f"{title}_")
+        sender.name, sender.id = receipts.get(sender.id, (username, username))

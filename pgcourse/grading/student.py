@@ -1,12 +1,10 @@
-"""Grade all that one student handed in."""
+"""Grade all that one student handed in, choosing among their notebooks."""
 
 import copy
 import dataclasses
 import hashlib
-import json
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..assignment.format import Assignment, Question
 from ..checking.runner import Job
@@ -14,16 +12,21 @@ from ..checking.tasks import Task
 from ..checking.verdict import Verdict
 from ..exercises import UnknownExercise
 from ..refusal import Refusal
-from . import notebook, tables
+from . import notebook
+from .bubblewrap import LIBRARY, PACKAGE
+from .files import Unreadable
 from .judging import judge, review
-from .notebook import Notebook, Unreadable
-from .plans import Layout
+from .layout import Layout
+from .notebook import Notebook
 from .roster import Student
-from .sandbox import PACKAGE, Limits, Sandbox
+from .sandbox import Limits, Sandbox
 from .senders import Upload
+from .store import Store
 
 MAX_UPLOADS = 30  # notebooks of one student
 PASSING_TROUBLE = ("waits for ever", "grader failed")  # worth another try next time
+WRONG_ASSIGNMENT = "wrong assignment"
+# Names that a notebook may have, such as "hw1.ipynb.txt" or "hw1".
 NOTEBOOK = re.compile(r"(?i)\.(ipynb|json|zip)(\.\w+)?$|^[^.]*$")
 
 
@@ -36,11 +39,20 @@ class Result:
     doubt: str = ""  # about which file counts
 
 
+@dataclass(eq=False)
+class Candidate:
+    """An upload that is a notebook of this assignment."""
+
+    upload: Upload
+    notebook: Notebook
+    layout: Layout
+
+
 class Grader:
     """Keeps each result in `store`, under a hash of everything that it depends on."""
 
     def __init__(
-        self, assignment: Assignment, command: list[str], limits: Limits, store: Path
+        self, assignment: Assignment, command: list[str], limits: Limits, store: Store
     ) -> None:
         self.assignment, self.command = assignment, command
         self.limits, self.store = limits, store
@@ -55,7 +67,7 @@ class Grader:
                 job.seconds *= limits.patience
                 self.tasks[q.id] = task, job
         self.basis = hashlib.sha256(repr((assignment, limits)).encode())
-        for package in (PACKAGE, PACKAGE.with_name("pgutils")):
+        for package in (PACKAGE, LIBRARY):
             for path in sorted(package.rglob("*.py")):
                 self.basis.update(path.read_bytes())
 
@@ -66,6 +78,20 @@ class Grader:
         if len(uploads) > MAX_UPLOADS:
             return Result(f"refused: more than {MAX_UPLOADS} notebooks")
         uploads = uploads or student.uploads[:MAX_UPLOADS]
+        key = self._key(uploads)
+        if record := self.store.recall(key):
+            verdicts = {id: Verdict(**v) for id, v in record.pop("verdicts").items()}
+            result = Result(verdicts=verdicts, **record)
+        else:
+            result = self._grade(uploads)
+            if not any(v.mistake in PASSING_TROUBLE for v in result.verdicts.values()):
+                self.store.keep(key, dataclasses.asdict(result))
+        latest = student.uploads[0]
+        if latest.lms == "blackboard" and latest.attempt != uploads[0].attempt:
+            result.doubt = "the latest attempt has no notebook"
+        return result
+
+    def _key(self, uploads: list[Upload]) -> str:
         digest = self.basis.copy()
         for upload in uploads:
             ties = upload.rank == uploads[0].rank
@@ -74,106 +100,99 @@ class Grader:
                 digest.update(hashlib.sha256(upload.file.read()).digest())
             except Unreadable as error:
                 digest.update(str(error).encode())
-        path = self.store / f"{digest.hexdigest()}.json"
-        try:
-            result = Result(**json.loads(path.read_bytes()))
-            stored: dict = result.verdicts
-            result.verdicts = {id: Verdict(**fields) for id, fields in stored.items()}
-        except (OSError, ValueError):
-            result = self._grade(uploads)
-            if not any(v.mistake in PASSING_TROUBLE for v in result.verdicts.values()):
-                tables.save(path, json.dumps(dataclasses.asdict(result)))
-        latest = student.uploads[0]
-        if latest.lms == "blackboard" and latest.attempt != uploads[0].attempt:
-            result.doubt = "the latest attempt has no notebook"
-        return result
+        return digest.hexdigest()
 
     def _grade(self, uploads: list[Upload]) -> Result:
-        questions = self.assignment.questions
-        readable: list[tuple[Upload, Notebook, Layout]] = []
+        candidates: list[Candidate] = []
         problems: list[tuple[Upload, str]] = []
         for upload in uploads:
             try:
-                found = notebook.read(upload.file.read())
-                layout = Layout(found, questions)
-                if not any(self._covers(found, layout, q) for q in questions):
-                    raise Unreadable("wrong assignment")
-                readable.append((upload, found, layout))
+                candidates.append(self._open(upload))
             except Unreadable as error:
                 problems.append((upload, str(error)))
-        if not readable:
+        if not candidates:
             return Result(problems[0][1], files=[u.file.path for u in uploads])
 
-        result = Result()
+        result, latest = Result(), candidates[0].upload
         for upload, problem in problems:
-            if upload.rank[:2] >= readable[0][0].rank[:2] and "wrong" not in problem:
+            if upload.number >= latest.number and problem != WRONG_ASSIGNMENT:
                 result.doubt = f"{upload.file.path} is {problem}"
         with Sandbox(self.command, self.limits) as box:
-            for q in questions:
-                holders = [x for x in readable if self._covers(x[1], x[2], q)]
-                result.verdicts[q.id] = self._judge(q, holders, box, result)
+            for q in self.assignment.questions:
+                holders = [x for x in candidates if self._holds(x, q)]
+                result.verdicts[q.id] = self._settle(q, holders, box, result)
         return result
 
-    def _covers(self, found: Notebook, layout: Layout, q: Question) -> bool:
+    def _open(self, upload: Upload) -> Candidate:
+        found, questions = notebook.read(upload.file.read()), self.assignment.questions
+        candidate = Candidate(upload, found, Layout(found, questions))
+        if not any(self._holds(candidate, q) for q in questions):
+            raise Unreadable(WRONG_ASSIGNMENT)
+        return candidate
+
+    def _holds(self, candidate: Candidate, q: Question) -> bool:
         """Is this the notebook that `q` was handed out in?"""
         beside = [x for x in self.assignment.questions if x.notebook == q.notebook]
-        if found.ids:
-            return any(x.id in found.ids for x in beside)
-        return any(x.name and layout.versions(x) for x in beside)
+        if ids := candidate.notebook.ids:
+            return any(x.id in ids for x in beside)
+        return any(x.name and candidate.layout.versions(x) for x in beside)
 
-    def _judge(
-        self,
-        q: Question,
-        holders: list[tuple[Upload, Notebook, Layout]],
-        box: Sandbox,
-        result: Result,
+    def _settle(
+        self, q: Question, holders: list[Candidate], box: Sandbox, result: Result
     ) -> Verdict:
+        """Judge the notebook that counts. Note it, and any doubt, in `result`."""
         if not holders:
             return review(f"{q.notebook} was not handed in.", "notebook missing")
-        # The blank handout often comes along, in a zip, with the copy that was worked.
-        first = holders[0][0]
-        worked = [
-            x
-            for x in holders
-            if first.lms != "file"
-            and x[0].attempt == first.attempt
-            and any(map(x[2].added, self.assignment.questions))
-        ]
-        (upload, found, layout), *older = worked + [
-            x for x in holders if x not in worked
-        ]
+        chosen, *rivals = self._worked_first(holders)
+        upload = chosen.upload
         if upload.file.path not in result.files:
             result.files.append(upload.file.path)
-        result.answers[q.id] = "\n\n".join(c.source for c in layout.added(q))[:10_000]
+        answer = "\n\n".join(cell.source for cell in chosen.layout.added(q))
+        result.answers[q.id] = answer[:10_000]
         if q.name is None:
             return review("This is marked by hand.", "written answer")
 
-        def attempt(layout: Layout) -> Verdict:
-            try:
-                task, job = self.tasks[q.id]
-                # A copy, since an oracle may draw from the job's generators.
-                return judge(q, task, copy.deepcopy(job), layout, box)
-            except Exception as error:  # one odd notebook must not stop the class
-                return review(f"The grader failed on it: {error!r}", "grader failed")
-
-        verdict = attempt(layout)
-        for other, _, other_layout in older:
+        verdict = self._judge(q, chosen.layout, box)
+        for rival in rivals:
             # Another attempt is superseded. A file beside this one may be the real one.
-            together = other.rank[:2] == upload.rank[:2] or other.lms == "canvas"
+            other = rival.upload
+            together = other.number == upload.number or other.lms == "canvas"
             beside = together and other.title != upload.title
             if beside or other.rank == upload.rank or verdict.status == "unattempted":
-                credit = attempt(other_layout).credit
+                credit = self._judge(q, rival.layout, box).credit
                 if credit > verdict.credit:
                     message = (
                         f"{other.file.path} has a better answer than the latest file."
                     )
                     return review(message, "several notebooks")
                 shared = beside and upload.lms == "file"  # by two students, perhaps
-                if shared and credit < verdict.credit and other_layout.versions(q):
+                if shared and credit < verdict.credit and rival.layout.versions(q):
                     result.doubt = f"{other.file.path} has other answers"
-        stale = found.variants and self.assignment.variant not in found.variants
+        variants = chosen.notebook.variants
+        stale = variants and self.assignment.variant not in variants
         if stale and q.given and verdict.status in ("wrong", "partial"):
             return review(
                 "The notebook has another variant's numbers.", "other variant"
             )
         return verdict
+
+    def _worked_first(self, holders: list[Candidate]) -> list[Candidate]:
+        """The blank handout often comes along, in a zip, with the copy worked in."""
+        latest = holders[0].upload
+        if latest.lms == "file":
+            return holders
+        worked = [
+            x
+            for x in holders
+            if x.upload.attempt == latest.attempt
+            and any(map(x.layout.added, self.assignment.questions))
+        ]
+        return worked + [x for x in holders if x not in worked]
+
+    def _judge(self, q: Question, layout: Layout, box: Sandbox) -> Verdict:
+        task, job = self.tasks[q.id]
+        try:
+            # A copy, since an oracle may draw from the job's generators.
+            return judge(q, task, copy.deepcopy(job), layout, box)
+        except Exception as error:  # one odd notebook must not stop the class
+            return review(f"The grader failed on it: {error!r}", "grader failed")

@@ -21,6 +21,11 @@ def heading(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
+def number(text: str) -> float | None:
+    """Marks are small, so a comma is a decimal point. Raises ValueError."""
+    return float(text.replace(",", ".")) if text else None
+
+
 def read(
     path: Path, is_header: Callable[[set[str]], bool], wanted: str
 ) -> list[dict[str, str]]:
@@ -74,10 +79,3 @@ def render(rows: Iterable[Iterable[Any]], quote_all: bool = False) -> str:
     )
     writer.writerows(map(guard, row) for row in rows)
     return stream.getvalue()
-
-
-def save(path: Path, text: str) -> None:
-    """All of it or none, should the command be killed."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(text.encode(errors="replace"))
-    partial.replace(path)

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pgcourse.grading import files, roster, senders, tables
+from pgcourse.grading import files, roster, senders, store, tables
 from pgcourse.grading.student import Grader
 from pgcourse.refusal import Refusal
 
@@ -174,7 +174,7 @@ def test_names_stay_text(hw, tmp_path):
 )
 def test_any_comment_survives_a_round_trip(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "round.csv"
-    tables.save(path, "\ufeff" + tables.render([["key", "comment"], ["k", text]]))
+    store.save(path, "\ufeff" + tables.render([["key", "comment"], ["k", text]]))
     assert tables.read(path, lambda row: "key" in row, "") == [
         {"key": "k", "comment": text}
     ]

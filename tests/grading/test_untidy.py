@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from pgcourse.grading import notebook
-from pgcourse.grading.plans import Layout
+from pgcourse.grading.layout import Layout
 
 
 class Draft:
