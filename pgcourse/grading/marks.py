@@ -19,19 +19,7 @@ def read(path: Path, assignment: Assignment) -> list[Row]:
     """The rows that hold something of the instructor's."""
     if not path.exists():
         return []
-    rows = tables.read(
-        path,
-        lambda headings: {"student", "exercise", "mark"} <= headings,
-        "the columns student, exercise and mark",
-    )
-    rows = [
-        {
-            tables.heading(k) if tables.heading(k) in COLUMNS else k: v
-            for k, v in row.items()
-        }
-        for row in rows
-    ]
-    rows = [row for row in rows if any(row[k] for k in row.keys() - OURS)]
+    rows = [row for row in _rows(path) if any(row[k] for k in row.keys() - OURS)]
     most = {q.id: q.points for q in assignment.questions}
     seen: dict[tuple[str, str], Row] = {}
     for row in rows:
@@ -49,6 +37,25 @@ def read(path: Path, assignment: Assignment) -> list[Row]:
         if seen.setdefault((row["student"], row["exercise"]), row) != row:
             raise Refusal(f"{where}: there are two rows. Delete one.")
     return list(seen.values())
+
+
+def _rows(path: Path) -> list[Row]:
+    """Of two columns with one name, neither may overwrite the other."""
+    header, rows = tables.read(
+        path,
+        lambda headings: {"student", "exercise", "mark"} <= headings,
+        "the columns student, exercise and mark",
+    )
+    names = [tables.heading(x) if tables.heading(x) in COLUMNS else x for x in header]
+    filled: dict[str, int] = {}
+    for i, name in enumerate(names):
+        if any(row[i] for row in rows) and filled.setdefault(name, i) != i:
+            raise Refusal(
+                f"{path}: two columns have the heading {name!r}. "
+                "Give the one that you added another."
+            )
+    blank = dict.fromkeys(names, "")
+    return [blank | {name: row[i] for name, i in filled.items()} for row in rows]
 
 
 def apply(

@@ -49,18 +49,14 @@ _pages.globals |= {"OUTCOMES": OUTCOMES, "outcome": outcome, "locate": locate}
 
 def write_feedback(grades: list[Grade], assignment: Assignment, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
+    # A page from an earlier run would show an old grade.
+    for path in list(folder.glob("*.html")):
+        if SIGNATURE.encode() in path.read_bytes():
+            path.unlink()
     template, files = _pages.get_template("feedback.html"), _file_names(grades)
     for grade in grades:
         page = template.render(grade=grade, assignment=assignment)
         save(folder / files[grade.student.name], page)
-    current = {file.casefold() for file in files.values()}
-    for path in folder.glob("*.html"):
-        # A page from an earlier run would show an old grade.
-        if (
-            path.name.casefold() not in current
-            and SIGNATURE.encode() in path.read_bytes()
-        ):
-            path.unlink()
 
 
 def _file_names(grades: list[Grade]) -> dict[str, str]:

@@ -75,17 +75,16 @@ class Student:
 
 
 def read(path: Path) -> list[Student]:
-    rows = tables.read(
+    header, rows = tables.read(
         path,
         lambda headings: bool(headings & {*NAMES, *LAST, *IDS}),
         "a column such as Name, Last name, ID, Username or Email",
     )
     students, possible = [], {}
-    for row in {tuple(row.items()): row for row in rows}.values():
+    for cells in dict.fromkeys(map(tuple, rows)):  # a repeated row counts once
         # A program that takes ids for numbers saves 12 as 12.0.
-        student = Student(
-            "", {k: re.sub(r"^(\d+)\.0$", r"\1", v) for k, v in row.items()}
-        )
+        values = (re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in cells)
+        student = Student("", dict(zip(header, values, strict=True)))
         parts = f"{student.get(*FIRST)} {student.get(*LAST)}".strip()
         name = parts if student.get(*FIRST) and student.get(*LAST) else ""
         name = name or student.get(*NAMES) or parts or (student.ids or [""])[0]

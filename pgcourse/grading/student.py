@@ -94,8 +94,9 @@ class Grader:
     def _key(self, uploads: list[Upload]) -> str:
         digest = self.basis.copy()
         for upload in uploads:
-            ties = upload.rank == uploads[0].rank
-            digest.update(repr((upload.file.path, ties)).encode())
+            # Not the time saved itself, which changes with each download.
+            ties = [other.rank == upload.rank for other in uploads]
+            digest.update(repr((upload.file.path, upload.lms, ties)).encode())
             try:
                 digest.update(hashlib.sha256(upload.file.read()).digest())
             except Unreadable as error:

@@ -28,8 +28,8 @@ def number(text: str) -> float | None:
 
 def read(
     path: Path, is_header: Callable[[set[str]], bool], wanted: str
-) -> list[dict[str, str]]:
-    """The rows under the header, which may have a title above it."""
+) -> tuple[list[str], list[list[str]]]:
+    """The header, which may have a title above it, and the rows, each as long as it."""
     if path.stat().st_size > MAX_TABLE:
         raise Refusal(f"{path} is larger than {MAX_TABLE >> 20} MB.")
     text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
@@ -53,8 +53,8 @@ def read(
         if any(cell.strip() for cell in row[len(header) :]):
             raise Refusal(f"{path}: the row {row} has more cells than the header.")
     padding = [""] * len(header)
-    return [
-        dict(zip(header, map(_unguard, row + padding), strict=False))
+    return header, [
+        [_unguard(cell) for cell in (row + padding)[: len(header)]]
         for row in rows
         if "".join(row).strip() and [cell.strip() for cell in row] != header
     ]

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pgcourse.grading import files, roster, senders, store, tables
+from pgcourse.grading import files, marks, roster, senders, store, tables
 from pgcourse.grading.student import Grader
 from pgcourse.refusal import Refusal
 
@@ -175,9 +175,10 @@ def test_names_stay_text(hw, tmp_path):
 def test_any_comment_survives_a_round_trip(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "round.csv"
     store.save(path, "\ufeff" + tables.render([["key", "comment"], ["k", text]]))
-    assert tables.read(path, lambda row: "key" in row, "") == [
-        {"key": "k", "comment": text}
-    ]
+    assert tables.read(path, lambda row: "key" in row, "") == (
+        ["key", "comment"],
+        [["k", text]],
+    )
 
 
 @pytest.mark.parametrize(
@@ -266,6 +267,47 @@ def test_marks_by_hand_survive(written_hw, tmp_path):
     with pytest.raises(Refusal, match="'50' is not a number from 0"):
         hw.grade(inbox, out)
     assert (out / "marks.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("added", ["mark", "Mark", "COMMENT", "Grader", ",", "by,by"])
+def test_an_empty_column_erases_no_other(hw, tmp_path, added):
+    text = f"student,exercise,mark,comment,grader,,by,{added}\n"
+    text += f"ann,{hw.ids[0]},1,Good,wrong,a note,TA\n"
+    (row,) = marks.read(write(tmp_path, {"m.csv": text}) / "m.csv", hw.assignment)
+    kept = [row[name] for name in ("mark", "comment", "grader", "", "by")]
+    assert kept == ["1", "Good", "wrong", "a note", "TA"]
+
+
+@pytest.mark.parametrize("added", ["Mark", "comment", "Grader", "", "by"])
+def test_two_filled_columns_of_one_name_are_refused(hw, tmp_path, added):
+    text = f"student,exercise,mark,comment,grader,,by,{added}\n"
+    text += f"ann,{hw.ids[0]},1,Good,wrong,a note,TA,0\n"
+    inbox = write(tmp_path / "in", {"ann.ipynb": ""})
+    out = write(tmp_path / "out", {"marks.csv": text})
+    with pytest.raises(Refusal, match=f"two columns .*{added.lower()!r}"):
+        hw.grade(inbox, out)
+    assert (out / "marks.csv").read_text() == text
+
+
+def test_no_page_of_an_earlier_run_is_left(hw, tmp_path):
+    inbox, out = write(tmp_path / "in", {"ann lee.ipynb": ""}), tmp_path / "out"
+    hw.grade(inbox, out)
+    write(out, {"feedback/mine.html": "The instructor's own."})
+    listed = write(tmp_path, {"r.csv": "name\nAnn Lee\n"}) / "r.csv"
+    hw.grade(inbox, out, roster_file=listed)
+    pages = {path.name for path in (out / "feedback").iterdir()}
+    assert pages == {"Ann-Lee.html", "mine.html"}
+
+
+def test_a_rerun_notices_that_canvas_named_the_files(hw, tmp_path):
+    """Among plain files the worse one may be a classmate's. In Canvas it is a draft."""
+    draft = hw.data().replace(b"return ", b"return None and ")
+    members = {"a/leeann_1_5_draft.ipynb": draft, "a/leeann_1_6_final.ipynb": hw.data()}
+    inbox, out = write(tmp_path / "in", members | {"bob.ipynb": ""}), tmp_path / "out"
+    os.utime(inbox / "a/leeann_1_5_draft.ipynb", (0, 0))
+    assert "has other answers" in hw.grade(inbox, out)["a"]["status"]
+    write(inbox, {"a/roepat_2_7_x.ipynb": ""})
+    assert hw.grade(inbox, out)["leeann"]["status"] == "graded"
 
 
 def test_an_edited_gradebook_is_kept(hw, tmp_path):
