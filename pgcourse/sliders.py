@@ -84,6 +84,7 @@ def slider(
 
 def _plain(value: Any) -> str:
     if isinstance(value, float):
+        # Rounding turns -1e-17 into -0.0, and adding 0 drops its sign.
         return f"{value:.0f}" if abs(value) >= 1000 else f"{round(value, 12) + 0:.3g}"
     return str(value)
 

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 
 EXPORT = (
     "uv export --frozen --no-default-groups --group lab "

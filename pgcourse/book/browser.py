@@ -1,6 +1,5 @@
 """Open the book's pages in Chromium."""
 
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,15 +33,11 @@ def executable() -> str | None:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    if not executable():
+    path = executable()
+    if not path:
         raise ValueError(NO_BROWSER)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable())
-
-
-def page_names(root: Path) -> list[str]:
-    """The pages of the book at `root`, in order and without extensions."""
-    return re.findall(r"(?:root|file): (\S+)", (root / "_toc.yml").read_text("utf-8"))
+        yield playwright.chromium.launch(executable_path=path)
 
 
 def visit(tab: Page, html: Path) -> None:

@@ -11,8 +11,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from pgcourse.book.notebooks import execute, read
-
-ROOT = Path(__file__).parents[2]
+from pgcourse.book.project import ROOT
 
 # A last cell asks the kernel which parts of pgcourse the chapter has used.
 USED = """\

@@ -1,9 +1,6 @@
 """Run a chapter and leave outputs that are the same on every run."""
 
 import os
-import resource
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,8 +10,6 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from pgcourse import equations
-from pgcourse.book import extras, repository, rules
 from pgcourse.svg import tidy
 
 METADATA = {
@@ -57,38 +52,3 @@ def execute(notebook: NotebookNode, folder: Path, *, for_book: bool) -> None:
             data.pop("application/vnd.jupyter.widget-view+json", None)
             if "image/svg+xml" in data:
                 data["image/svg+xml"] = tidy(data["image/svg+xml"])
-
-
-def refresh(path: Path) -> None:
-    """Format and run the notebook at `path`, and save it if every cell succeeds."""
-    notebook, root = read(path), path.resolve().parents[1]
-    if (
-        path.resolve().match("chapters/[0-9][0-9]-*")
-        and (root / "_config.yml").exists()
-    ):
-        extras.add(notebook, path, repository.find(root, ask_git=False))
-    formatted = subprocess.run(
-        [sys.executable, "-m", "ruff", "format", "--stdin-filename", str(path)],
-        input=nbformat.writes(notebook),
-        capture_output=True,
-        encoding="utf-8",
-    )
-    if formatted.returncode:
-        raise ValueError(formatted.stderr)
-    notebook = nbformat.reads(formatted.stdout, as_version=4)
-    execute(notebook, path.parent, for_book=False)
-    if path.resolve().parent == equations.INDEX.parents[1] / "chapters":
-        numbered = rules.equations(rules.prose(notebook))
-        equations.write_index(path.stem, [label for label, _ in numbered])
-    nbformat.write(notebook, path)
-
-
-def measured_refresh(path: Path) -> str:
-    """Refresh a notebook, and report what this process's children have cost."""
-    refresh(path)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return (
-        f"{path}: {usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
-        f"{megabytes:.0f} MB at peak, {path.stat().st_size // 1000} kB saved"
-    )

@@ -6,14 +6,16 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Literal
 
 import nbformat
 import yaml
 
-from pgcourse.book import browser, rules
-from pgcourse.book.cache import ROOT
+from pgcourse import markup
+from pgcourse.book import browser, project
+from pgcourse.book.project import ROOT
 
-VIEWS = {
+VIEWS: dict[str, tuple[int, Literal["light", "dark"]]] = {
     "desktop": (1280, "light"),
     "dark": (1280, "dark"),
     "phone": (390, "light"),
@@ -25,7 +27,7 @@ OVERLAP = 100
 
 def build(page: Path, out: Path, *, execute: bool) -> Path:
     """Build `page` under `out`, print its warnings, and return its HTML file."""
-    names = browser.page_names(ROOT)
+    names = project.page_names()
     name = next((name for name in names if Path(name).name == page.stem), None)
     if name is None:
         raise ValueError(f"{page.stem} is not in _toc.yml")
@@ -33,18 +35,15 @@ def build(page: Path, out: Path, *, execute: bool) -> Path:
     source = out / "preview-source"
     shutil.rmtree(source, ignore_errors=True)
     shutil.copytree(ROOT / "_static", source / "_static")
+    shutil.copytree(ROOT / "reference", source / "reference")
     shutil.copy(ROOT / "_toc.yml", source)
     (source / "chapters").mkdir()
-    (source / "reference").mkdir()
-    for path in ROOT.glob("reference/*.*"):
-        shutil.copy(path, source / "reference")
-    (source / "reference/references.bib").touch()
     shutil.copy(page, source / f"{name}{page.suffix}")
     for other in names:
         if not list(source.glob(f"{other}.*")):
             (source / f"{other}.md").write_text(_outline(other), encoding="utf-8")
 
-    config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
+    config = project.config()
     config["sphinx"]["config"]["pgcourse_execute"] = execute
     config["sphinx"]["config"]["include_patterns"].append("chapters/*.md")
     (source / "_config.yml").write_text(yaml.safe_dump(config))
@@ -68,15 +67,16 @@ def _outline(name: str) -> str:
     title = Path(name).name.lstrip("0123456789-")
     text = ""
     if (path := ROOT / f"{name}.ipynb").exists():
-        text = rules.prose(nbformat.read(path, as_version=4))
+        text = markup.prose(nbformat.read(path, as_version=4))
     lines = [f"(ch-{title})=\n# {title.replace('-', ' ').capitalize()}"]
-    for label, _ in rules.equations(text):
+    for label, _ in markup.equations(text):
         lines.append(f"$$ x $$ ({label})")
     for label in re.findall(r"^\(([\w-]+)\)=", text, re.MULTILINE):
         if label != f"ch-{title}":
             lines.append(f"({label})=\n## {label}")
-    for kind, label in re.findall(r"\{(prf:\w+)\}.*\n(?::.*\n)*?:label: *(\S+)", text):
-        lines.append(f":::{{{kind}}}\n:label: {label}\nx\n:::")
+    for kind, _, label in markup.BOX.findall(text):
+        if label:
+            lines.append(f":::{{{kind}}}\n:label: {label}\nx\n:::")
     return "\n\n".join(lines) + "\n"
 
 
@@ -87,7 +87,7 @@ def photograph(html: Path, out: Path, views: list[str]) -> None:
             width, theme = VIEWS[view]
             tab = chromium.new_page(
                 viewport={"width": width, "height": TILE_HEIGHT},
-                color_scheme="dark" if theme == "dark" else "light",
+                color_scheme=theme,
             )
             tab.on("pageerror", lambda error: print(f"script error: {error}"))
             browser.visit(tab, html)

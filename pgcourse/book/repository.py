@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-import yaml
+from pgcourse.book import project
 
 # A remote may carry a password, which must not reach the book.
 ADDRESS = re.compile(
@@ -41,8 +41,8 @@ class Repository(NamedTuple):
 
 def find(root: Path, *, ask_git: bool) -> Repository | None:
     """The repository named in `_config.yml`, or else the remote `origin`, if any."""
-    config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
-    url, branch = config["repository"]["url"], str(config["repository"]["branch"])
+    setting = project.config(root)["repository"]
+    url, branch = setting["url"], str(setting["branch"])
     if url and not ADDRESS.fullmatch(url):
         raise ValueError(
             "repository.url in _config.yml must be empty, or the address of a "

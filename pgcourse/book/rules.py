@@ -7,26 +7,12 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from pgcourse.markup import equations, prose
+
 CAPTION = re.compile(r"\*\*Figure (\d+\.\d+)\.\*\*\s+\S")
 MACHINE_PATH = re.compile(
     r"(?<![\w./])/(?:home|Users|root|tmp|work|usr|opt|var)/|site-packages|\b[A-Z]:\\Users"
 )
-GENERATED = "generated"  # the tag of the cells that `refresh` writes
-
-
-def is_generated(cell: NotebookNode) -> bool:
-    return GENERATED in cell.metadata.get("tags", ())
-
-
-def prose(notebook: NotebookNode) -> str:
-    cells = [c for c in notebook.cells if c.cell_type == "markdown"]
-    return "\n\n".join(c.source for c in cells if not is_generated(c))
-
-
-def equations(text: str) -> list[tuple[str, str]]:
-    """The label and TeX of each numbered equation."""
-    blocks = re.findall(r"\$\$(.*?)\$\$(?:[ \t]*\(([^)\s]+)\))?", text, re.DOTALL)
-    return [(label, tex) for tex, label in blocks if label]
 
 
 def marked_labels(code: str) -> set[str]:

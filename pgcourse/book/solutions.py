@@ -1,28 +1,18 @@
-"""Leave the cells tagged `solution` out of a build of the book."""
+"""With PGCOURSE_SOLUTIONS=no, a build leaves out the cells tagged `solution`."""
 
-from pathlib import Path
+import os
 
-import nbformat
-from sphinx.application import Sphinx
-
-
-def without_solutions(text: str) -> str:
-    notebook = nbformat.reads(text, as_version=4)
-    notebook.cells = [
-        cell
-        for cell in notebook.cells
-        if "solution" not in cell.metadata.get("tags", ())
-    ]
-    return str(nbformat.writes(notebook))
+from nbformat import NotebookNode
 
 
-def drop_from_page(app: Sphinx, docname: str, source: list[str]) -> None:
-    if str(app.env.doc2path(docname)).endswith(".ipynb"):
-        source[0] = without_solutions(source[0])
+def withheld() -> bool:
+    return os.environ.get("PGCOURSE_SOLUTIONS") == "no"
 
 
-def drop_from_downloads(app: Sphinx, error: Exception | None) -> None:
-    """Sphinx copies these from the files themselves, not from what it has read."""
-    for path in Path(app.outdir).rglob("*.ipynb"):
-        text = without_solutions(path.read_text(encoding="utf-8"))
-        path.write_text(text, encoding="utf-8")
+def remove_if_withheld(notebook: NotebookNode) -> None:
+    if withheld():
+        notebook.cells = [
+            cell
+            for cell in notebook.cells
+            if "solution" not in cell.metadata.get("tags", ())
+        ]

@@ -1,5 +1,5 @@
 from pgcourse.book import binder
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 
 
 def test_binder_installs_the_locked_versions():

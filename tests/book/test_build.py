@@ -1,7 +1,6 @@
 """Build a small book with the real configuration."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +9,6 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from pgcourse.book import extras
-from pgcourse.book.cache import ROOT
 
 TOC = """\
 format: jb-book
@@ -21,30 +19,26 @@ parts:
 """
 
 
-def test_a_small_book(tmp_path):
-    shutil.copy(ROOT / "_config.yml", tmp_path)
-    shutil.copytree(ROOT / "_static", tmp_path / "_static")
-    (tmp_path / "_toc.yml").write_text(TOC)
-    (tmp_path / "chapters").mkdir()
-    (tmp_path / "reference").mkdir()
-    (tmp_path / "reference/references.bib").touch()
-    (tmp_path / "reference/home.md").write_text("# Home")
-    (tmp_path / "reference/first.md").write_text("# First\n\n:::{no-such-box}\n:::")
+def test_a_small_book(empty_book):
+    root = empty_book
+    (root / "_toc.yml").write_text(TOC)
+    (root / "reference/home.md").write_text("# Home")
+    (root / "reference/first.md").write_text("# First\n\n:::{no-such-box}\n:::")
     cells = [
         new_markdown_cell("# Second\n\n$$ x $$ (eq-x)\n\n**Figure 2.1.** Words."),
         new_code_cell("print(111 * 111)"),
     ]
-    notebook, path = new_notebook(cells=cells), tmp_path / "chapters/02-second.ipynb"
+    notebook, path = new_notebook(cells=cells), root / "chapters/02-second.ipynb"
     extras.add(notebook, path, None)
     nbformat.write(notebook, path)
-    command = [Path(sys.executable).with_name("jupyter-book"), "build", tmp_path]
+    command = [Path(sys.executable).with_name("jupyter-book"), "build", root]
 
     # An unchanged page must not get away with its warning the second time.
-    site, pages = tmp_path / "_build/html", []
+    site, pages = root / "_build/html", []
     for remote in (None, "https://me:secret@github.com/owner/course.git"):
         if remote:
-            subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
-            subprocess.run(["git", "remote", "add", "origin", remote], cwd=tmp_path)
+            subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+            subprocess.run(["git", "remote", "add", "origin", remote], cwd=root)
         result = subprocess.run([*command, "-W", "--keep-going"], capture_output=True)
         assert result.returncode != 0
         assert b"no-such-box" in result.stderr

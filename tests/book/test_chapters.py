@@ -1,13 +1,13 @@
 """The committed chapters keep the book's conventions."""
 
-import re
 from collections import Counter
 
 import nbformat
 import pytest
 
+from pgcourse import markup
 from pgcourse.book import rules
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT, page_names
 
 CHAPTERS = sorted(ROOT.glob("chapters/*.ipynb"))
 PAGES = CHAPTERS + sorted(ROOT.glob("reference/*.md"))
@@ -17,8 +17,8 @@ def labels_in(path):
     if path.suffix == ".md":
         text = path.read_text(encoding="utf-8")
     else:
-        text = rules.prose(nbformat.read(path, as_version=4))
-    return [label for label, _ in rules.equations(text)]
+        text = markup.prose(nbformat.read(path, as_version=4))
+    return [label for label, _ in markup.equations(text)]
 
 
 @pytest.fixture(scope="module")
@@ -51,5 +51,4 @@ def test_labels_are_unique():
 
 
 def test_the_contents_list_every_chapter():
-    listed = re.findall(r"chapters/(\S+)", (ROOT / "_toc.yml").read_text())
-    assert {path.stem for path in CHAPTERS} - set(listed) == set()
+    assert {f"chapters/{path.stem}" for path in CHAPTERS} - set(page_names()) == set()

@@ -7,8 +7,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from pgcourse.book import extras, repository, rules
-from pgcourse.book.cache import ROOT
+from pgcourse import markup
+from pgcourse.book import extras, repository
+from pgcourse.book.project import ROOT
 
 HOME = repository.Repository("github.com", "owner/course", "main")
 TEXT = (
@@ -35,7 +36,7 @@ def test_extras_are_added_once_and_come_off_again():
     assert (
         ":label: ch-baselines" in borrowed.source and "\nscore\n: " in borrowed.source
     )
-    assert "def-return" not in dict(rules.equations(rules.prose(notebook)))
+    assert "def-return" not in dict(markup.equations(markup.prose(notebook)))
 
     extras.remove(notebook)
     assert [cell.source for cell in notebook.cells] == [TEXT, "1", "2"]

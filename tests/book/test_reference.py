@@ -10,7 +10,7 @@ import pytest
 
 import pgcourse
 import pgutils as pg
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 
 API = (ROOT / "reference/api.md").read_text(encoding="utf-8")
 SUMMARY = (ROOT / "reference/summary.md").read_text(encoding="utf-8")

@@ -6,6 +6,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from pgcourse import markup
 from pgcourse.book import rules
 
 
@@ -65,7 +66,7 @@ def test_a_breach_is_named(old, new, message):
 
 def test_only_numbered_equations_are_listed():
     text = "$$a$$\n\n(an aside)\n\n$$\nf(x)\n$$ (eq-f)\n\n$$c$$"
-    assert rules.equations(text) == [("eq-f", "\nf(x)\n")]
+    assert markup.equations(text) == [("eq-f", "\nf(x)\n")]
 
 
 def test_a_mark_in_a_comment_does_not_count():

@@ -8,7 +8,9 @@ import pytest
 from nbclient.exceptions import CellExecutionError
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from pgcourse.book import cache, notebooks
+from pgcourse.book import cache
+from pgcourse.book.project import ROOT
+from pgcourse.book.refresh import refresh
 
 SLIDER = """\
 import matplotlib.pyplot as plt
@@ -29,9 +31,9 @@ def write(path, code, prose="Text."):
 
 def test_refresh_is_repeatable_and_nbval_is_strict(tmp_path):
     path = write(tmp_path / "good.ipynb", SLIDER)
-    notebooks.refresh(path)
+    refresh(path)
     first = path.read_text()
-    notebooks.refresh(path)
+    refresh(path)
     assert path.read_text() == first
     assert "6 * 7" in first and "<svg" in first
     assert "widget" not in first and "stderr" not in first
@@ -46,7 +48,7 @@ def test_refresh_is_repeatable_and_nbval_is_strict(tmp_path):
         "--nbval",
         str(tmp_path),
     ]
-    report = subprocess.run(command, cwd=cache.ROOT, capture_output=True, text=True)
+    report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert "1 failed, 1 passed" in report.stdout
     assert "wrong.ipynb::Cell 0" in report.stdout
 
@@ -55,7 +57,7 @@ def test_a_failed_refresh_leaves_the_file_alone(tmp_path):
     path = write(tmp_path / "a.ipynb", "1/0")
     before = path.read_bytes()
     with pytest.raises(CellExecutionError, match="ZeroDivisionError"):
-        notebooks.refresh(path)
+        refresh(path)
     assert path.read_bytes() == before
 
 

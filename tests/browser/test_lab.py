@@ -12,8 +12,9 @@ import pytest
 from nbformat.v4 import new_code_cell
 from playwright.sync_api import expect
 
-from pgcourse.book import extras, notebooks, rules
-from pgcourse.book.cache import ROOT
+from pgcourse import markup
+from pgcourse.book import extras, notebooks
+from pgcourse.book.project import ROOT
 from pgcourse.chapter import read_exercises
 from pgcourse.equations import locate
 
@@ -89,7 +90,7 @@ def test_a_chapter_renders_slides_and_checks(chromium, lab):
     tab.goto(lab)
     text = tab.locator(".jp-Notebook .myst")
     expect(text.locator("details", has_text="Worked solution").first).to_be_attached()
-    for label, _ in rules.equations(rules.prose(notebooks.read(ROOT / CHAPTER))):
+    for label, _ in markup.equations(markup.prose(notebooks.read(ROOT / CHAPTER))):
         expect(text.locator(f"#{label}")).to_contain_text(f"({locate(label)})")
     expect(text.first).to_contain_text("Next comes Baselines.")
     expect(text.locator("#def-return")).to_contain_text("(4.1)")

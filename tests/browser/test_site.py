@@ -18,9 +18,9 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from pgcourse.book import browser, pdf
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT, page_names
 
-NAMES = browser.page_names(ROOT)
+NAMES = page_names()
 SITE = ROOT / "_build/html"
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 900}
 every_page = pytest.mark.parametrize("name", NAMES)
