@@ -21,6 +21,7 @@ if "pgcourse.equations" in used:
     if sys.modules["pgcourse.equations"]._places.cache_info().misses:
         used.append("index")
 print(json.dumps(used))"""
+# These shape the outputs from outside the kernel.
 RUNNER = ["pgcourse.book.cache", "pgcourse.book.notebooks", "pgcourse.svg"]
 
 
@@ -28,18 +29,20 @@ def fingerprint(root: Path = ROOT) -> dict[str, str]:
     """A hash of each module of pgcourse, of the equation "index", and of the "rest".
 
     The rest is pgutils, all other files, the modules' names and all installed versions.
+    No output depends on the files' "times", which only betray an edit that was undone.
     """
-    parts: dict[str, list[object]] = {"index": [], "rest": []}
+    parts: dict[str, list[object]] = {"index": [], "rest": [], "times": []}
     for package in ("pgutils", "pgcourse"):
         for path in sorted((root / package).rglob("*")):
             if not path.is_file() or "__pycache__" in path.parts:
                 continue
             name = path.relative_to(root)
-            part = "index" if path.parent.name == "equation_index" else "rest"
+            part = "index" if name.parent == Path("pgcourse/equation_index") else "rest"
             if package == "pgcourse" and path.suffix == ".py":
                 part = ".".join(name.with_suffix("").parts).removesuffix(".__init__")
             digest = hashlib.sha256(path.read_bytes()).hexdigest()
             parts.setdefault(part, []).append([name.as_posix(), digest])
+            parts["times"].append(path.stat().st_mtime_ns)
     versions = sorted({f"{d.name} {d.version}" for d in distributions()})
     parts["rest"] += [sys.version, versions, sorted(parts)]
     return {part: _hash(contents) for part, contents in parts.items()}
@@ -66,14 +69,20 @@ def executed(path: Path, cache: Path, libraries: dict[str, str]) -> NotebookNode
             "needs": {part: now.get(part) for part in ["code", "rest", *RUNNER, *used]},
             "outputs": [cell.outputs for cell in cells],
         }
-        cache.mkdir(parents=True, exist_ok=True)
-        # An interrupted write must not pass for a finished entry.
-        partial = entry.with_suffix(".partial")
-        partial.write_text(json.dumps(saved))
-        partial.replace(entry)
+        # After an edit during the build, nobody knows which version the kernel read.
+        if fingerprint() == libraries:
+            _write(entry, json.dumps(saved))
     for cell, outputs in zip(cells, saved["outputs"], strict=True):
         cell.outputs = nbformat.from_dict(outputs)
     return notebook
+
+
+def _write(entry: Path, text: str) -> None:
+    """An interrupted write must not pass for a finished entry."""
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    partial = entry.with_suffix(".partial")
+    partial.write_text(text)
+    partial.replace(entry)
 
 
 def _hash(data: object) -> str:

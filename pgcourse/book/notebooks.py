@@ -10,6 +10,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
+from pgcourse.book.project import ROOT
 from pgcourse.svg import tidy
 
 METADATA = {
@@ -27,7 +28,13 @@ def read(path: Path) -> NotebookNode:
 
 def execute(notebook: NotebookNode, folder: Path, *, for_book: bool) -> None:
     """Run `notebook` in place in `folder`. A cell's error raises CellExecutionError."""
-    variables = {"TQDM_DISABLE": "1", "PGCOURSE_BOOK": "1" if for_book else ""}
+    # The kernel must import the source that the cache watches, not another checkout's.
+    search = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+    variables = {
+        "PYTHONPATH": os.pathsep.join(search),
+        "TQDM_DISABLE": "1",
+        "PGCOURSE_BOOK": "1" if for_book else "",
+    }
     with TemporaryDirectory() as sockets:
         kernel = AsyncKernelManager(
             # With no folders to search, "python3" is this very interpreter.

@@ -61,8 +61,9 @@ def test_a_failed_refresh_leaves_the_file_alone(tmp_path):
     assert path.read_bytes() == before
 
 
-def test_the_cache_runs_a_notebook_again_only_when_it_must(tmp_path):
+def test_the_cache_runs_a_notebook_again_only_when_it_must(tmp_path, monkeypatch):
     libraries = cache.fingerprint()
+    monkeypatch.setattr(cache, "fingerprint", lambda: libraries)
 
     def run(code, prose="Text.", edit=()):
         libraries.update({part: libraries[part] + "!" for part in edit})
@@ -85,6 +86,8 @@ def test_the_cache_runs_a_notebook_again_only_when_it_must(tmp_path):
     ("name", "part"),
     [
         ("pgutils/a.py", "rest"),
+        ("pgutils/a/b/c.py", "rest"),
+        ("pgutils/equation_index/a.json", "rest"),
         ("pgcourse/b/c.json", "rest"),
         ("pgcourse/d/__init__.py", "pgcourse.d"),
         ("pgcourse/d/e.py", "pgcourse.d.e"),
@@ -101,6 +104,7 @@ def test_the_fingerprint_sees_any_edit(tmp_path, name, part):
     assert cache.fingerprint(tmp_path) == before
     path.write_text("2")
     after = cache.fingerprint(tmp_path)
+    del after["times"]
     assert [key for key in after if after[key] != before[key]] == [part]
 
 
