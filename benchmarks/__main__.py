@@ -2,19 +2,22 @@
 
 import argparse
 
-from . import book, grading, learners, ppo
+from . import book, features, grading, learners, ppo
 
 PARTS = {
     part.__name__: part
     for part in [
         learners.corridor,
         learners.jax,
+        learners.starting,
         learners.uncompiled,
         learners.cores,
         learners.cliffs,
         learners.growth,
-        learners.exact,
-        learners.importing,
+        features.features,
+        features.checking,
+        features.releasing,
+        features.importing,
         ppo.ppo,
         ppo.classic_control,
         grading.grading,

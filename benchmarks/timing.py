@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 # Only the function's own module is imported, so that start-up times are fair.
-CHILD = """
-import importlib, json, resource, sys, time
+CHILD = r"""
+import importlib, json, re, sys, time
 module, name, arguments, repeats = json.loads(sys.argv[1])
 function = getattr(importlib.import_module("benchmarks." + module), name)
 times = []
@@ -17,7 +18,8 @@ for _ in range(repeats):
     start = time.perf_counter()
     steps, outcome = function(**arguments)
     times.append(time.perf_counter() - start)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+# Not ru_maxrss, which starts from the parent's size.
+peak = int(re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]) / 1000
 print(json.dumps([steps, outcome, min(times), peak]))
 """
 
@@ -43,13 +45,16 @@ def run(
         os.environ | {"TQDM_DISABLE": "1", "PYTHONDONTWRITEBYTECODE": ""} | env
     )
     start = time.perf_counter()
-    output = subprocess.check_output(
+    done = subprocess.run(
         ["taskset", "-c", ",".join(map(str, allowed)), *command],
+        stdout=subprocess.PIPE,
         env=environment,
         cwd=cwd,
         text=True,
     )
-    return output, time.perf_counter() - start
+    if done.returncode:
+        sys.exit(f"{done.stdout}\nfailed: {' '.join(command)}")
+    return done.stdout, time.perf_counter() - start
 
 
 def measure(
@@ -59,3 +64,9 @@ def measure(
     job = json.dumps([*function.rsplit(".", 1), arguments, repeats])
     output, seconds = run([sys.executable, "-c", CHILD, job], cores, **env or {})
     return Timing(*json.loads(output), seconds)
+
+
+def in_turn(jobs: Sequence[Callable[[], Timing]], rounds: int) -> list[list[Timing]]:
+    """Each job's timings. They take turns, so a slow spell hits them all alike."""
+    timings = [[job() for job in jobs] for _ in range(rounds)]
+    return [list(runs) for runs in zip(*timings, strict=True)]

@@ -1,4 +1,4 @@
-"""The timed work, through the interface that users call.
+"""The learners' timed work, through the interface that users call.
 
 Each function returns (environment steps, mean return near the end).
 """
@@ -60,6 +60,21 @@ def random_mdp(
     return mdp, pg.Table(X / np.sqrt(features))
 
 
+class Noise:
+    """A user's environment with a wide state, which the action should not follow."""
+
+    n_actions, max_steps = None, 20
+
+    def __init__(self, d):
+        self.d = d
+
+    def reset(self, rng):
+        return rng.normal(0, self.d**-0.5, self.d)
+
+    def step(self, s, a, rng):
+        return self.reset(rng), -a * a, False
+
+
 def wide(kind: str, features: int, actions: int, episodes: int = 5000) -> Result:
     """Other learners and larger θ, to show that no combination falls off a cliff."""
     mdp, x = random_mdp(100, actions, features)
@@ -70,15 +85,11 @@ def wide(kind: str, features: int, actions: int, episodes: int = 5000) -> Result
         return result(
             pg.reinforce(pg.LinearQuadratic(0.5), policy, **settings | {"alpha": 1e-6})
         )
+    if kind == "Gaussian, own environment":
+        env, policy = Noise(features), pg.Gaussian(pg.Identity(features))
+        return result(pg.reinforce(env, policy, **settings | {"episodes": 100}))
     if kind == "REINFORCE":
         return result(pg.reinforce(mdp, policy, **settings))
     critic = pg.LinearQ(x, actions) if kind == "Q critic" else pg.LinearV(x)
     settings |= {"lam": 0.8} if kind == "traces" else {}
     return result(pg.actor_critic(mdp, policy, critic, alpha_w=1e-2, **settings))
-
-
-def exact_gradient(states: int = 1000) -> Result:
-    mdp, _ = random_mdp(states, 4, 1)
-    policy = pg.Softmax(pg.OneHot(states), 4)
-    theta = np.random.default_rng(1).normal(size=policy.size)
-    return states, float(np.linalg.norm(pg.exact.gradient(mdp, policy, theta, 0.99)))

@@ -14,7 +14,7 @@ static double uniform(void) { /* SplitMix64 */
 
 int main(void) {
     const int next[3][2] = {{0, 1}, {2, 0}, {1, 3}};
-    long steps = 0;
+    long steps = 0, late = 0;
     clock_t start = clock();
     for (int seed = 0; seed < 100; seed++) {
         double left = 1.47, right = -1.47;
@@ -27,7 +27,9 @@ int main(void) {
                 left -= step, right += step;
             }
             steps += T;
+            if (episode >= 980) late += T;
         }
     }
-    printf("%f\n", steps / ((double)(clock() - start) / CLOCKS_PER_SEC));
+    double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+    printf("%ld %f %f\n", steps, -late / 2000.0, seconds);
 }
