@@ -383,6 +383,7 @@ def traces() -> Learner:
                 "γ^t in the critic",
                 _rule(critic_share=_actor_share),
                 "The actor's rule is right, but the critic's trace has a γ^t too.",
+                "def-eligibility-trace",
             ),
             Mistake(
                 "γ^t twice",
@@ -396,11 +397,13 @@ def traces() -> Learner:
                 "one step size",
                 one_step_size,
                 "The critic moves with the actor's step size.",
+                "def-eligibility-trace",
             ),
             Mistake(
                 "no trace for the critic",
                 _rule(critic_share=NO_TRACE.wrong),
                 "The actor has a trace, but the critic still learns by one step.",
+                "def-eligibility-trace",
             ),
             Mistake(
                 "traces updated last",
