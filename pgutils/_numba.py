@@ -1,7 +1,4 @@
-"""Everything that pgutils knows about Numba. The course needs none of it.
-
-Imported on the first compiled run, which keeps `import pgutils` quick.
-"""
+"""Everything that pgutils knows about Numba. The course needs none of it."""
 
 import functools
 import hashlib
@@ -15,8 +12,8 @@ import numpy as np
 from numba import extending, types
 from numba.core import boxing, cgutils, datamodel
 
-from . import SOURCE_DIGEST, features, vectors
-from .compiling import FUNCTIONS, Compilable, is_ours
+from . import features, vectors
+from .compiling import FUNCTIONS, SOURCE_DIGEST, Compilable, is_ours
 
 # Division by zero gives inf or NaN, which is then reported as divergence.
 OPTIONS: Any = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
@@ -68,8 +65,7 @@ def _register(cls: type[Compilable]) -> None:
 
 
 _register(Compilable)
-for _function in FUNCTIONS:
-    extending.register_jitable(**OPTIONS)(_function)
+_register_function = functools.cache(extending.register_jitable(**OPTIONS))
 
 
 # Numba's own versions of these call BLAS or allocate, which costs more than the
@@ -109,13 +105,19 @@ def _encode(*args: Any) -> Any:
 
 
 @extending.overload(vectors.blank, **OVERLOAD)
+@extending.overload(vectors.blank_list, **OVERLOAD)
 def _blank(*args: Any) -> Any:
-    def blank(owner: Any) -> Any:
+    return lambda owner: owner.spare
+
+
+@extending.overload(vectors.zeros, **OVERLOAD)
+def _zeros(*args: Any) -> Any:
+    def zeros(owner: Any) -> Any:
         for j in range(len(owner.spare)):
             owner.spare[j] = 0.0
         return owner.spare
 
-    return blank
+    return zeros
 
 
 def _members(thing: Compilable) -> tuple[Any, ...]:
@@ -155,10 +157,14 @@ def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
         function.__code__, function.__globals__, closure=function.__closure__
     )
     copy.__qualname__ = "run_" + hashlib.sha256(key.encode()).hexdigest()[:24]
-    return numba.njit(copy, cache=True, nogil=True, **OPTIONS).compile(signature)
+    for helper in FUNCTIONS:
+        _register_function(helper)
+    try:
+        return numba.njit(copy, cache=True, nogil=True, **OPTIONS).compile(signature)
+    except numba.TypingError as error:
+        raise TypeError("these parts cannot be compiled together") from error
 
 
 def compiled(function: Any, *example: Any) -> Callable[..., Any]:
-    """Compile `function` for arguments of the same types as `example`."""
     entry = _compile(function, tuple(map(_typeof, example)))
     return lambda *arguments: entry(*_plain(arguments))

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from . import validate
-from .episodes import discounted_sums
 from .vectors import Array
 
 
@@ -51,6 +50,29 @@ def n_step(
     swap = v_next - np.where(last, 0, np.roll(G, -1))
     advantages = G + gamma ** (final + 1 - t) * swap[final] - v
     return advantages.reshape(np.shape(rewards), order="F")
+
+
+def discounted_sums(values: Array, decay: float, last: Array) -> Array:
+    """y_t = values_t + decay·y_{t+1}, within each of many episodes laid end to end.
+
+    `last` marks each episode's last step. The recursion is a banded linear system,
+    and solving that spares a loop in plain Python over a million steps.
+    """
+    from scipy.linalg import solve_banded
+
+    above = np.roll(np.where(last, 0.0, -decay), 1)
+    return solve_banded((0, 1), [above, np.ones(len(values))], values)
+
+
+def normalise(values: Any, axis: int = -1) -> Array:
+    """Shift and scale `values` to mean 0 and deviation 1. Equal values become 0."""
+    values = validate.array("values", values)
+    # Dividing by a power of 2 is exact, and keeps the squares from overflowing.
+    values = np.ldexp(values, -np.frexp(abs(values).max(axis, keepdims=True))[1])
+    # Measured from one of the values, equal ones cancel with no rounding error.
+    values = values - values.max(axis, keepdims=True)
+    spread = values.std(axis, keepdims=True)
+    return (values - values.mean(axis, keepdims=True)) / np.where(spread > 0, spread, 1)
 
 
 def _in_a_row(*arrays: Any) -> tuple[Array, Array, Array, Array]:

@@ -10,6 +10,7 @@ import numpy as np
 from . import validate
 from .compiling import Compilable
 from .environments.tabular import TabularMDP
+from .estimators import Estimator, RewardToGo
 from .features import Features
 from .vectors import Array
 
@@ -91,6 +92,21 @@ def check_actions(env: Any, policy: Any, critic: Any = None) -> None:
     space = getattr(env, "space", None)
     if space is not None and not hasattr(env, "n_actions") and sizes:
         raise ValueError(f"the action space {space} does not fit this policy")
+
+
+def need_tabular(mdp: Any) -> None:
+    """Require an environment whose tables are known."""
+    validate.instance("mdp", mdp)
+    if not isinstance(mdp, TabularMDP):
+        raise ValueError(f"this needs a TabularMDP, not a {type(mdp).__name__}")
+
+
+def choose_estimator(estimator: Any, mdp: TabularMDP) -> Estimator:
+    """`estimator`, or REINFORCE's if that is None, checked against the MDP."""
+    estimator = RewardToGo() if estimator is None else estimator
+    validate.instance("the estimator", estimator, "weights")
+    estimator.check(mdp)
+    return estimator
 
 
 def _check_vector(name: str, vector: Any, like: Array) -> None:

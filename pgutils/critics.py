@@ -6,7 +6,7 @@ from . import validate
 from .compiling import Compilable
 from .features import encode, size_of
 from .validate import checked
-from .vectors import Array, blank, dot, put
+from .vectors import Array, dot, put, zeros
 
 
 class LinearV(Compilable):
@@ -44,6 +44,6 @@ class LinearQ(Compilable):
     @checked
     def gradient(self, w: Array, s: Any, a: int) -> Array:
         x = encode(self.features, s)
-        gradient = blank(self)
+        gradient = zeros(self)
         put(gradient, 1.0, x, a * len(x))
         return gradient

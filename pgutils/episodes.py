@@ -1,4 +1,4 @@
-"""Episodes, and the arithmetic on their rewards."""
+"""Play one episode, and add up its rewards."""
 
 from typing import Any
 
@@ -49,23 +49,3 @@ def discounted_returns(rewards: Any, gamma: float) -> Array:
     rewards = validate.array("rewards", rewards, (np.size(rewards),))
     gamma = validate.number("gamma", gamma, 0, 1)
     return returns_of([(None, None, R) for R in rewards], gamma)
-
-
-def discounted_sums(values: Array, decay: float, last: Array) -> Array:
-    """y_t = values_t + decay·y_{t+1}, within each of many episodes laid end to end.
-
-    `last` marks each episode's last step. The recursion is a banded linear system.
-    """
-    from scipy.linalg import solve_banded
-
-    above = np.roll(np.where(last, 0.0, -decay), 1)
-    return solve_banded((0, 1), [above, np.ones(len(values))], values)
-
-
-def normalise(values: Any, axis: int = -1) -> Array:
-    """Shift and scale `values` to mean 0 and deviation 1. Equal values become 0."""
-    values = validate.array("values", values)
-    # Measured from one of the values, equal ones cancel with no rounding error.
-    values = values - values.max(axis, keepdims=True)
-    spread = values.std(axis, keepdims=True)
-    return (values - values.mean(axis, keepdims=True)) / np.where(spread > 0, spread, 1)

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import validate
-from .advantages import gae, n_step
-from .episodes import discounted_sums
+from .advantages import discounted_sums, gae, n_step
 from .vectors import Array
 
 Recursion = dict[str, dict[str, Any]]

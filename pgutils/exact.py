@@ -11,13 +11,13 @@ import numpy as np
 from . import contracts, validate
 from .contracts import score_of
 from .environments.tabular import TabularMDP
-from .estimators import Estimator, Recursion, RewardToGo, Steps, TotalReturn
+from .estimators import Estimator, Recursion, Steps, TotalReturn
 from .vectors import Array
 
 
 def probabilities(mdp: TabularMDP, policy: Any, theta: Any) -> Array:
     """π[s, a], with rows of zeros for the terminal states."""
-    need_tabular(mdp)
+    contracts.need_tabular(mdp)
     theta = contracts.first_parameters("theta", theta, policy)
     contracts.check_actions(mdp, policy)
     pi = np.full((mdp.n_states, mdp.n_actions), 1 / mdp.n_actions)
@@ -81,7 +81,7 @@ def moments(
     The estimator is REINFORCE's unless given. `gamma_t=False` drops the weight γ^t.
     """
     chain = _Chain(mdp, policy, theta, gamma, from_start=True)
-    estimator = choose_estimator(estimator, mdp)
+    estimator = contracts.choose_estimator(estimator, mdp)
     s, a, s_next = np.nonzero(chain.pi[:, :, None] * mdp.P)
     ends = mdp.ends[s_next]
     steps = Steps(s, a, mdp.R[s, a, s_next], s_next, ends, ends)
@@ -180,16 +180,3 @@ class _Chain:
 
     def occupancy(self) -> Array:
         return self.solve(self.gamma, self.mdp.start, transpose=True) * ~self.mdp.ends
-
-
-def choose_estimator(estimator: Any, mdp: TabularMDP) -> Estimator:
-    estimator = RewardToGo() if estimator is None else estimator
-    validate.instance("the estimator", estimator, "weights")
-    estimator.check(mdp)
-    return estimator
-
-
-def need_tabular(mdp: Any) -> None:
-    validate.instance("mdp", mdp)
-    if not isinstance(mdp, TabularMDP):
-        raise ValueError(f"this needs a TabularMDP, not a {type(mdp).__name__}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import validate
 from .compiling import Compilable
-from .vectors import Array, blank
+from .vectors import Array, blank_list, zeros
 
 
 class Features(Compilable):
@@ -41,7 +41,7 @@ class OneHot(Features):
         self.size = validate.count("n", n)
 
     def vector(self, s: int) -> Array:
-        x = blank(self)
+        x = zeros(self)
         x[s] = 1.0
         return x
 
@@ -78,14 +78,14 @@ class Identity(Features):
     def vector(self, s: Any) -> Any:
         return s
 
-    def check(self, s: Any) -> Array:
-        state = np.asarray(s, dtype=float).ravel()
+    def check(self, s: Any) -> list[float]:
+        state = np.asarray(s, dtype=float).ravel().tolist()
         if len(state) != self.d:
             kind = type(self).__name__
             raise ValueError(
                 f"{kind} needs a state of {self.d}, not {len(state)} numbers"
             )
-        if not math.isfinite(sum(state.tolist())):
+        if not math.isfinite(sum(state)):
             raise validate.NotFinite("the state contains NaN or infinity")
         return state
 
@@ -102,12 +102,12 @@ class Polynomial(Identity):
         self.d, self.degree = len(self.scale), int(degree)
         self.size = math.comb(self.d + self.degree, self.degree)
 
-    def vector(self, s: Any) -> Array:
-        x = blank(self)
+    def vector(self, s: Any) -> Any:
+        x = blank_list(self)
         x[0] = 1.0
         k = len(s) + 1
         for i in range(len(s)):
-            z = x[1 + i] = s[i] / self.scale[i]
+            z = x[1 + i] = s[i] / float(self.scale[i])
             for j in range(1, i + 2 if self.degree == 2 else 0):
                 x[k] = z * x[j]
                 k += 1

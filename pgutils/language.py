@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import contracts, validate
-from .episodes import normalise
+from .advantages import normalise
 from .exact import Moments
 from .vectors import Array
 

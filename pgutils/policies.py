@@ -14,10 +14,10 @@ from typing import Any
 
 from . import validate
 from .compiling import Compilable, compilable
-from .features import encode, size_of
+from .features import OneHot, encode, size_of
 from .gains import LOG_ROOT_TWO_PI, Logistic
 from .validate import checked
-from .vectors import Array, Rng, blank, dot, put
+from .vectors import Array, Rng, blank, blank_list, dot, put
 
 
 class BinaryNeuron(Compilable):
@@ -61,34 +61,39 @@ class Softmax(Compilable):
     θ = [θ_0; θ_1; …] holds one block for each action.
     """
 
-    fields = ("features", "n_actions")
+    fields = ("features", "n_actions", "_actions")
 
     def __init__(self, features: Any, n_actions: int) -> None:
         self.features = features
         self.n_actions = validate.count("n_actions", n_actions)
         self.size = self.n_actions * size_of(features)
+        self._actions = OneHot(self.n_actions)  # owns a vector with a place for each
 
-    def normaliser(self, theta: Array, x: Any) -> tuple[float, float]:
-        """The top preference, and Σ exp(h − top) over the other actions.
+    def odds(self, theta: Array, x: Any) -> tuple[Any, float, float]:
+        """exp(h − top) for each action, the top preference, and the others' total.
 
         Measuring from the top preference keeps exp from overflowing.
         """
-        top, rest = dot(theta, x, 0), 0.0
-        for b in range(1, self.n_actions):
-            h = dot(theta, x, b * len(x))
+        odds, best, top = blank_list(self._actions), 0, -math.inf
+        for b in range(self.n_actions):
+            odds[b] = h = dot(theta, x, b * len(x))
             if h > top:
-                top, rest = h, (1 + rest) * math.exp(top - h)
+                best, top = b, h
+        rest = 0.0
+        for b in range(self.n_actions):
+            if b == best:
+                odds[b] = 1.0
             else:
-                rest += math.exp(h - top)
-        return top, rest
+                odds[b] = math.exp(odds[b] - top)
+                rest += odds[b]
+        return odds, top, rest
 
     @checked
     def sample(self, theta: Array, s: Any, rng: Rng) -> int:
-        x = encode(self.features, s)
-        top, rest = self.normaliser(theta, x)
+        odds, _, rest = self.odds(theta, encode(self.features, s))
         u = rng.random() * (1 + rest)
         for a in range(self.n_actions - 1):
-            u -= math.exp(dot(theta, x, a * len(x)) - top)
+            u -= odds[a]
             if u < 0:
                 return a
         return self.n_actions - 1
@@ -96,18 +101,18 @@ class Softmax(Compilable):
     @checked
     def log_prob(self, theta: Array, s: Any, a: int) -> float:
         x = encode(self.features, s)
-        top, rest = self.normaliser(theta, x)
+        _, top, rest = self.odds(theta, x)
         return dot(theta, x, a * len(x)) - top - math.log1p(rest)
 
     @checked
     def score(self, theta: Array, s: Any, a: int) -> Array:
         x = encode(self.features, s)
-        top, rest = self.normaliser(theta, x)
+        odds, _, rest = self.odds(theta, x)
         score = blank(self)
         others = 0.0  # 1 − π(a|s), summed so that it stays accurate near 0
         for b in range(self.n_actions):
             if b != a:
-                p = math.exp(dot(theta, x, b * len(x)) - top) / (1 + rest)
+                p = odds[b] / (1 + rest)
                 put(score, -p, x, b * len(x))
                 others += p
         put(score, others, x, a * len(x))

@@ -1,21 +1,18 @@
 """Proximal policy optimisation: play a batch of steps, learn from it, and repeat."""
 
 import math
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from . import contracts, plots, validate
+from . import contracts, validate
 from .actor import Actor, spaces_of
-from .advantages import gae
+from .advantages import gae, normalise
 from .environments.adapter import adapt
-from .episodes import normalise
 from .network import Adam, Network
-from .training import DivergenceWarning
+from .run import PPORun, warn_of_divergence
 from .vectors import Array, Rng
 
 MAX_NUMBERS = 20_000_000  # in a batch's activity, in the networks, or in the records
@@ -99,7 +96,7 @@ def ppo(
     minibatch: int = 125,
     epochs: int = 10,
     hidden: Sequence[int] = (64, 64),
-) -> "PPORun":
+) -> PPORun:
     """Train an actor and a critic, two networks, for `steps` steps on each seed.
 
     Each `batch` of steps is used `epochs` times. Adam's step size falls linearly from
@@ -157,63 +154,7 @@ def ppo(
             except validate.NotFinite as error:
                 agents.append(None)
                 causes.add(str(error))
-    if causes:
-        message = f"{agents.count(None)} of {len(seeds)} seeds diverged (see "
-        message += f"run.diverged): {'; '.join(sorted(causes))}"
-        warnings.warn(message, DivergenceWarning, stacklevel=2)
     returns, kl, entropy = np.moveaxis(records, -1, 0)
-    return PPORun(seeds, marks[1:], returns, kl, entropy, agents)
-
-
-@dataclass(repr=False, eq=False)
-class PPORun:
-    """A row for each seed and a column for each batch; NaN from where it diverged.
-
-    A batch's return is the mean total reward of the episodes that ended in it. If none
-    did, the last figure stands, which is NaN before the first episode ends.
-    """
-
-    seeds: list[int]
-    steps: Array  # (batches,): steps played by the end of each batch
-    returns: Array
-    kl: Array  # an estimate of how far each batch's update moved the policy
-    entropy: Array  # of the policy that played the batch
-    agents: list[tuple[Actor, Network] | None]
-
-    @property
-    def diverged(self) -> Array:
-        """For each seed: did a parameter, observation or reward overflow?"""
-        return np.array([agent is None for agent in self.agents])
-
-    def _agent(self, i: int) -> tuple[Actor, Network]:
-        if (agent := self.agents[i]) is None:
-            raise ValueError(f"seed {self.seeds[i]} diverged, so it has no policy")
-        return agent
-
-    def actor(self, i: int = 0) -> Actor:
-        """The policy that row i learned, as a function from observation to action."""
-        actor = self._agent(i)[0]
-        hidden = actor.network.sizes[1:-1]
-        fresh = Actor(actor.observations, actor.actions, hidden, self.seeds[i])
-        fresh.network.parameters[:] = actor.network.parameters
-        return fresh
-
-    def critic(self, i: int = 0) -> Callable[[Any], float]:
-        """The critic that row i learned, as a function from observation to value."""
-        actor, critic = self._agent(i)
-        return lambda s: critic.forward(actor.features(s))[-1].item()
-
-    def plot(self, ax: Any = None, label: str | None = None, **options: Any) -> Any:
-        """Draw the learning curve. See `plots.curve` for the options."""
-        note = f"{len(self.seeds)} seeds"
-        if self.diverged.any():
-            note += f", {self.diverged.sum()} diverged and not drawn"
-        label = f"{label}: {note}" if label else note
-        returns = self.returns[~self.diverged]
-        ax = plots.curve(returns, ax, label, x=self.steps, **options)
-        ax.set(xlabel="Steps", ylabel="Total reward in an episode")
-        return ax
-
-    def __repr__(self) -> str:
-        seeds, diverged = len(self.seeds), self.diverged.sum()
-        return f"PPORun({seeds} seeds × {self.steps[-1]} steps, {diverged} diverged)"
+    run = PPORun(seeds, marks[1:], returns, kl, entropy, agents)
+    warn_of_divergence(run, "; ".join(sorted(causes)), stacklevel=3)
+    return run

@@ -1,5 +1,6 @@
-"""The result of training: one row for each seed."""
+"""The results of training: one row for each seed."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,14 @@ from typing import Any
 import numpy as np
 
 from . import plots
+from .actor import Actor
 from .environments.adapter import to_space
+from .network import Network
 from .vectors import Array
+
+
+class DivergenceWarning(RuntimeWarning):
+    """Some seed's parameters or rewards overflowed."""
 
 
 @dataclass(repr=False, eq=False)
@@ -84,11 +91,8 @@ class Run:
 
     def plot(self, ax: Any = None, label: str | None = None, **options: Any) -> Any:
         """Draw the learning curve. See `plots.curve` for the options."""
-        notes = [f"{self.collapsed.sum()} of {len(self.seeds)} seeds collapsed"]
-        if self.diverged.any():
-            notes.append(f"{self.diverged.sum()} diverged and not drawn")
-        label = ": ".join(filter(None, [label, ", ".join(notes)]))
-        ax = plots.curve(self.returns[~self.diverged], ax, label, **options)
+        note = f"{self.collapsed.sum()} of {len(self.seeds)} seeds collapsed"
+        ax = _draw(self, ax, label, note, **options)
         ax.set(xlabel="Episode", ylabel="Total reward in the episode")
         return ax
 
@@ -98,3 +102,67 @@ class Run:
             f"Run({seeds} seed{'s' * (seeds > 1)} × {episodes} episodes, "
             f"{self.collapsed.sum()} collapsed, {self.diverged.sum()} diverged)"
         )
+
+
+@dataclass(repr=False, eq=False)
+class PPORun:
+    """A row for each seed and a column for each batch; NaN from where it diverged.
+
+    A batch's return is the mean total reward of the episodes that ended in it. If none
+    did, the last figure stands, which is NaN before the first episode ends.
+    """
+
+    seeds: list[int]
+    steps: Array  # (batches,): steps played by the end of each batch
+    returns: Array
+    kl: Array  # an estimate of how far each batch's update moved the policy
+    entropy: Array  # of the policy that played the batch
+    agents: list[tuple[Actor, Network] | None]
+
+    @property
+    def diverged(self) -> Array:
+        """For each seed: did a parameter, observation or reward overflow?"""
+        return np.array([agent is None for agent in self.agents])
+
+    def _agent(self, i: int) -> tuple[Actor, Network]:
+        if (agent := self.agents[i]) is None:
+            raise ValueError(f"seed {self.seeds[i]} diverged, so it has no policy")
+        return agent
+
+    def actor(self, i: int = 0) -> Actor:
+        """The policy that row i learned, as a function from observation to action."""
+        actor = self._agent(i)[0]
+        hidden = actor.network.sizes[1:-1]
+        fresh = Actor(actor.observations, actor.actions, hidden, self.seeds[i])
+        fresh.network.parameters[:] = actor.network.parameters
+        return fresh
+
+    def critic(self, i: int = 0) -> Callable[[Any], float]:
+        """The critic that row i learned, as a function from observation to value."""
+        actor, critic = self._agent(i)
+        return lambda s: critic.forward(actor.features(s))[-1].item()
+
+    def plot(self, ax: Any = None, label: str | None = None, **options: Any) -> Any:
+        """Draw the learning curve. See `plots.curve` for the options."""
+        ax = _draw(self, ax, label, f"{len(self.seeds)} seeds", x=self.steps, **options)
+        ax.set(xlabel="Steps", ylabel="Total reward in an episode")
+        return ax
+
+    def __repr__(self) -> str:
+        seeds, diverged = len(self.seeds), self.diverged.sum()
+        return f"PPORun({seeds} seeds × {self.steps[-1]} steps, {diverged} diverged)"
+
+
+def warn_of_divergence(run: Run | PPORun, cause: str, stacklevel: int) -> None:
+    if lost := run.diverged.sum():
+        message = f"{lost} of {len(run.seeds)} seeds diverged (see run.diverged)"
+        warnings.warn(f"{message}: {cause}", DivergenceWarning, stacklevel=stacklevel)
+
+
+def _draw(
+    run: Run | PPORun, ax: Any, label: str | None, note: str, **options: Any
+) -> Any:
+    if run.diverged.any():
+        note += f", {run.diverged.sum()} diverged and not drawn"
+    label = f"{label}: {note}" if label else note
+    return plots.curve(run.returns[~run.diverged], ax, label, **options)

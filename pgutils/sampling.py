@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from . import contracts, validate
-from .compiling import can_compile, compilable
+from .compiling import can_compile, compilable, compiled
 from .environments.adapter import adapt
 from .episodes import generate_episode
 from .estimators import Estimator, Steps, TotalReturn
-from .exact import choose_estimator, need_tabular
 from .vectors import Array, Rng
 
 
@@ -41,19 +40,15 @@ def sample_gradients(
 
     The estimator is REINFORCE's unless given. `gamma_t=False` drops the weight γ^t.
     """
-    need_tabular(mdp)
+    contracts.need_tabular(mdp)
     theta = contracts.first_parameters("theta", theta, policy)
     gamma = validate.number("gamma", gamma, 0, 1)
     contracts.check_fit(mdp, policy, theta)
-    estimator = choose_estimator(estimator, mdp)
+    estimator = contracts.choose_estimator(estimator, mdp)
     decay = gamma if gamma_t and not isinstance(estimator, TotalReturn) else 1.0
     estimates = np.empty((validate.count("episodes", episodes), len(theta)))
     arguments = (mdp, policy, theta, np.random.default_rng(seed))
-    play: Any = _play
-    if all(map(can_compile, arguments)):
-        from ._numba import compiled
-
-        play = compiled(_play, *arguments, 0)
+    play: Any = compiled(_play, *arguments, 0) if can_compile(*arguments) else _play
     scores: dict[int, Array] = {}
     cut_off = first = 0
     while first < len(estimates):

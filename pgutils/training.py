@@ -13,17 +13,13 @@ from typing import Any
 import numpy as np
 
 from . import contracts, validate
-from .compiling import can_compile
+from .compiling import can_compile, compiled, is_ours
 from .environments.adapter import adapt
-from .run import Run
+from .run import Run, warn_of_divergence
 from .vectors import Array
 
 MAX_EPISODES = 100_000_000  # over all seeds; their records take 1.3 GB
 MAX_HISTORY = 4_000_000  # numbers kept of θ and w on the way
-
-
-class DivergenceWarning(RuntimeWarning):
-    """Some seed's parameters or rewards overflowed."""
 
 
 def train(
@@ -73,12 +69,10 @@ def train(
         return [*records, tuple(known[name] for name in names)]
 
     example = arguments(0)
-    if fast := can_compile(rule) and all(map(can_compile, example[-1])):
-        from ._numba import compiled, numba
-
+    if fast := can_compile(rule, *example[-1]):
         try:
             advance = compiled(_loop(rule), 0, 0, *example)
-        except numba.TypingError:  # its report is still there, as `__context__`
+        except TypeError:  # Numba's report is still there, as `__context__`
             parts = ", ".join(type(p).__name__ for p in (env, policy, critic) if p)
             raise ValueError(f"{rule.__name__} does not work with {parts}") from None
     else:
@@ -98,11 +92,18 @@ def train(
         env, policy, seeds, returns, lengths, truncated, marks,
         history[..., : len(theta0)], history[..., len(theta0) :],
     )  # fmt: skip
-    if run.diverged.any():
-        message = f"{run.diverged.sum()} of {len(seeds)} seeds diverged (see "
-        message += "run.diverged); a smaller step size may help"
-        warnings.warn(message, DivergenceWarning, stacklevel=3)
+    warn_of_divergence(run, "a smaller step size may help", stacklevel=4)
+    if not is_ours(rule):
+        _warn_if_unmoved("theta", given.get("alpha"), run.theta_history)
+        _warn_if_unmoved("w", given.get("alpha_w"), run.w_history)
     return run
+
+
+def _warn_if_unmoved(name: str, step_size: float | None, history: Array) -> None:
+    if step_size and history.size and (history == history[:, :1]).all():
+        message = f"{name} never changed. Either every update was 0, or the rule has "
+        message += f"`{name} = {name} + …` where it needs `{name} += …`"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
 def _run_all(

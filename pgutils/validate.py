@@ -93,8 +93,8 @@ def parameters(name: str, value: Any, owner: Any) -> Array:
         found = f"length {vector.size}" if vector.ndim == 1 else f"shape {vector.shape}"
         kind = type(owner).__name__
         raise ValueError(f"{name} has {found}, but {kind} needs a flat array of {size}")
-    # Summing Python floats is the quicker test on a short vector.
-    if not math.isfinite(sum(vector.tolist())) and not np.isfinite(vector).all():
+    # The first test is quicker, but a huge vector fails it too.
+    if not math.isfinite(np.vdot(vector, vector)) and not np.isfinite(vector).all():
         raise NotFinite(f"{name} contains NaN or infinity")
     return vector
 

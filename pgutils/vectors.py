@@ -25,8 +25,18 @@ def put(out: Array, c: float, x: Any, start: int) -> None:
 
 
 def blank(owner: Any) -> Array:
-    """A vector of `owner.size` zeros, for one of its methods to fill in and return.
+    """Room for `owner.size` numbers, for one of its methods to fill in and return.
 
     Compiled code reuses one vector for each owner, so a rule uses a result at once.
     """
+    return np.empty(owner.size)
+
+
+def blank_list(owner: Any) -> Any:
+    """The same as a list, which plain Python fills faster, one number at a time."""
+    return [0.0] * owner.size
+
+
+def zeros(owner: Any) -> Array:
+    """The same, already filled with zeros."""
     return np.zeros(owner.size)

@@ -92,7 +92,7 @@ def returns() -> Function:
             Edge(rewards=uniform(rng, -3, 3, 3), gamma=0.0),
             Edge(rewards=np.array([*rng.integers(1, 9, 2), 1, 3]), gamma=0.9),
         ],
-        library=["pgutils.episodes."],
+        library=["pgutils.episodes.", "pgutils.advantages.discounted_sums"],
         equation="def-return",
         praise="Working backwards, each return costs one multiplication and one "
         "addition, however long the episode.",

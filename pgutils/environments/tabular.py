@@ -1,5 +1,6 @@
 """Environments small enough to write down as tables, and so to solve exactly."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
@@ -83,7 +84,7 @@ def draw_outcome(table: Array, s: int, a: int, rng: Rng) -> tuple[int, float, bo
         u = rng.random()
         while u >= table[s, a, k, 3]:
             k += 1
-    return int(table[s, a, k, 0]), table[s, a, k, 1], table[s, a, k, 2] > 0
+    return math.floor(table[s, a, k, 0]), table[s, a, k, 1], table[s, a, k, 2] > 0
 
 
 class ContextualBandit(TabularMDP):

@@ -17,8 +17,6 @@ SUMMARY = (ROOT / "reference/summary.md").read_text(encoding="utf-8")
 NAME = r"(?:pg|pgcourse)(?:\.\w+)+"
 # These have no underscore only because the library's own modules share them.
 INTERNAL = {
-    "pg.exact.choose_estimator",
-    "pg.exact.need_tabular",
     "pg.estimators.Estimator",
     "pg.estimators.Steps",
 }

@@ -1,3 +1,5 @@
+import functools
+import gc
 import os
 import shutil
 import subprocess
@@ -59,6 +61,33 @@ def test_a_subclass_or_a_patched_method_is_not_ignored(monkeypatch):
     assert not moves(pg.Softmax)
 
 
+def test_a_patched_helper_is_not_ignored(monkeypatch):
+    def moves():
+        policy = pg.Softmax(pg.Constant(), 2)
+        return pg.reinforce(pg.ShortCorridor(), policy, **LEARNING).theta.any()
+
+    @functools.wraps(rules.returns_of)
+    def nothing(steps, gamma):
+        return [0] * len(steps)
+
+    assert moves()
+    with monkeypatch.context() as patch:
+        patch.setattr(rules, "returns_of", nothing)
+        assert not moves()
+    monkeypatch.setattr(pg.policies, "put", lambda out, *_: out.fill(0))
+    assert not moves()
+
+
+@pytest.mark.parametrize("switch", [gc.enable, gc.disable])
+def test_the_garbage_collector_is_left_as_it_was(switch):
+    switch()
+    try:
+        pg.reinforce(pg.ShortCorridor(), pg.Softmax(pg.Constant(), 2), **LEARNING)
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()
+
+
 @pytest.fixture
 def python(tmp_path):
     """Run code against a copy of pgutils that has no compiled cache."""
@@ -84,12 +113,31 @@ print(pg.batch_rule(bandit, neuron, alpha=1, episodes=1).theta.item())"""
     assert float(python(code)) == 0.0625
 
 
+def test_an_edit_that_is_reloaded_is_not_ignored(python):
+    code = """import importlib, pathlib, warnings, pgutils as pg
+bandit = pg.ContextualBandit([[1]], [[0, 1]])
+neuron = pg.BernoulliLogistic(bandit.features)
+def show():
+    with warnings.catch_warnings(record=True) as caught:
+        theta = pg.batch_rule(bandit, neuron, alpha=1, episodes=1).theta.item()
+    print(theta, any("restart Python" in str(w.message) for w in caught))
+show()
+importlib.reload(pg.rules)
+show()
+file = pathlib.Path("pgutils/rules.py")
+file.write_bytes(file.read_bytes().replace(b"alpha, change", b"2 * alpha, change"))
+importlib.reload(pg.rules)
+show()"""
+    assert python(code).splitlines() == ["0.25 False", "0.25 False", "0.5 True"]
+
+
 def test_the_caches_name_covers_every_file(python):
-    code = """import importlib, pathlib, pgutils
-digests = {pgutils.SOURCE_DIGEST}
+    code = """import importlib, pathlib
+from pgutils import compiling
+digests = {compiling.SOURCE_DIGEST}
 files = list(pathlib.Path("pgutils").rglob("*.py"))
 for file in files:
     file.write_bytes(file.read_bytes() + b"#")
-    digests.add(importlib.reload(pgutils).SOURCE_DIGEST)
+    digests.add(importlib.reload(compiling).SOURCE_DIGEST)
 print(len(digests) - len(files))"""
     assert int(python(code)) == 1

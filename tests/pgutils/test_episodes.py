@@ -25,6 +25,13 @@ def test_normalising_equal_values_gives_zeros(values):
     assert pg.normalise(values).tolist() == [0] * len(values)
 
 
+@pytest.mark.parametrize("scale", [1e-300, 1e-200, 1e200, 1e308])
+def test_normalise_ignores_the_scale(scale):
+    assert pg.normalise(scale * np.array([-1, 0, 1])) == approx(
+        [-(1.5**0.5), 0, 1.5**0.5]
+    )
+
+
 @pytest.mark.parametrize("axis", [0, 1])
 def test_normalise_is_the_z_score(axis):
     values = np.random.default_rng(0).normal(5, 3, (4, 6))

@@ -138,3 +138,20 @@ def test_an_interrupt_stops_a_long_run_and_its_threads(bars, policy):
 def test_a_short_run_is_silent(capsys):
     corridor(Coin(), episodes=1)
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("rebound", ["theta", "w"])
+def test_a_rule_that_rebinds_its_parameters_is_told_so(rebound):
+    def rule(theta, w, alpha, alpha_w):
+        if rebound == "theta":
+            theta = theta + alpha
+            w += alpha_w
+        else:
+            theta += alpha
+            w = w + alpha_w
+        return 0.0, 1, True
+
+    parts = pg.ShortCorridor(), Coin(), pg.LinearV(pg.Constant())
+    with pytest.warns(RuntimeWarning, match=f"^{rebound} never changed") as caught:
+        pg.train(rule, *parts, alpha=1, alpha_w=1, episodes=2)
+    assert len(caught) == 1
