@@ -31,7 +31,7 @@ def corridor():
 
         def c():
             timings = (map(float, run([f"{folder}/c"])[0].split()) for _ in range(5))
-            return max((Timing(*t, 0, 0) for t in timings), key=lambda t: t.rate)
+            return max((Timing(*t) for t in timings), key=lambda t: t.rate)
 
         yield versus(work, "C", ours, c)
 
@@ -65,15 +65,18 @@ def starting():
                 partial(theirs, 1, env=cache),
             ]
             later, first, peer, cached = (
-                min(timing.process for timing in runs) for runs in in_turn(jobs, 7)
+                min(runs, key=lambda t: t.to_result) for runs in in_turn(jobs, 9)
             )
         for work, mine, name, other in [
             ("start to result", later, "JAX", peer),
             ("start to result", later, "JAX with its disk cache", cached),
             ("very first run", first, "JAX", peer),
         ]:
-            times = f"{mine:.2f} s", f"{name}: {other:.2f} s"
-            yield f"{task}, {work}", *times, f"{other / mine:.2f}×"
+            a, b = (
+                f"{t.to_result:.2f} s (exits at {t.to_exit:.2f})" for t in (mine, other)
+            )
+            ratio = other.to_result / mine.to_result
+            yield f"{task}, {work}", a, f"{name}: {b}", f"{ratio:.2f}×"
 
 
 def uncached(job) -> Timing:

@@ -18,9 +18,10 @@ for _ in range(repeats):
     start = time.perf_counter()
     steps, outcome = function(**arguments)
     times.append(time.perf_counter() - start)
+ready = time.monotonic()
 # Not ru_maxrss, which starts from the parent's size.
 peak = int(re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]) / 1000
-print(json.dumps([steps, outcome, min(times), peak]))
+print(json.dumps([steps, outcome, min(times), peak, ready]))
 """
 
 
@@ -28,8 +29,9 @@ class Timing(NamedTuple):
     steps: int
     outcome: float  # shows that both sides did the same work
     seconds: float  # of the best call
-    megabytes: float
-    process: float  # seconds from start to exit
+    megabytes: float = 0.0
+    to_result: float = 0.0  # seconds from the start of the process
+    to_exit: float = 0.0
 
     @property
     def rate(self) -> float:
@@ -62,8 +64,10 @@ def measure(
 ) -> Timing:
     """Call `benchmarks.<function>(**arguments)` several times in one new process."""
     job = json.dumps([*function.rsplit(".", 1), arguments, repeats])
+    start = time.monotonic()  # one clock for all processes
     output, seconds = run([sys.executable, "-c", CHILD, job], cores, **env or {})
-    return Timing(*json.loads(output), seconds)
+    *figures, ready = json.loads(output)
+    return Timing(*figures, ready - start, seconds)
 
 
 def in_turn(jobs: Sequence[Callable[[], Timing]], rounds: int) -> list[list[Timing]]:

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import importlib
 import inspect
 from collections.abc import Callable
 from types import FunctionType
@@ -11,9 +12,16 @@ import numba
 import numpy as np
 from numba import extending, types
 from numba.core import boxing, cgutils, datamodel
+from numba.np import linalg
 
 from . import features, vectors
 from .compiling import FUNCTIONS, SOURCE_DIGEST, Compilable, is_ours
+
+# As it loads, Numba imports scipy.linalg just to learn that SciPy is installed. We
+# depend on SciPy, so we spare every process that tenth of a second.
+_ensure_blas, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+importlib.import_module("numba.np.arraymath")
+linalg.ensure_blas = _ensure_blas
 
 # Division by zero gives inf or NaN, which is then reported as divergence.
 OPTIONS: Any = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}

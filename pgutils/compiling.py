@@ -14,9 +14,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 FUNCTIONS: list[Callable[..., Any]] = []
 
-# The source as it was imported. Its digest names the cache of compiled code.
+# The source as it was imported. Its digest names the cache of compiled code, and
+# covers the files' times because those decide whether Python rereads a file.
 SAVED = {p: p.stat().st_mtime_ns for p in sorted(Path(__file__).parent.rglob("*.py"))}
-SOURCE_DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, SAVED))).hexdigest()
+SOURCE_DIGEST = hashlib.sha256(
+    b"".join(b"%d %b" % (time, p.read_bytes()) for p, time in SAVED.items())
+).hexdigest()
 
 
 def compilable(function: Function) -> Function:

@@ -131,13 +131,24 @@ show()"""
     assert python(code).splitlines() == ["0.25 False", "0.25 False", "0.5 True"]
 
 
+def test_scipy_is_not_loaded_until_a_users_own_compiled_code_needs_it(python):
+    code = """import sys, numba, numpy as np, pgutils as pg
+pg.reinforce(pg.ShortCorridor(), pg.Softmax(pg.Constant(), 2), alpha=0, episodes=1)
+print("scipy.linalg" in sys.modules, numba.njit(lambda x: x @ x)(np.ones(3)))"""
+    assert python(code).split() == ["False", "3.0"]
+
+
 def test_the_caches_name_covers_every_file(python):
-    code = """import importlib, pathlib
+    code = """import importlib, os, pathlib
 from pgutils import compiling
 digests = {compiling.SOURCE_DIGEST}
 files = list(pathlib.Path("pgutils").rglob("*.py"))
 for file in files:
+    time = file.stat().st_mtime_ns
     file.write_bytes(file.read_bytes() + b"#")
+    os.utime(file, ns=(time, time))
     digests.add(importlib.reload(compiling).SOURCE_DIGEST)
-print(len(digests) - len(files))"""
+    os.utime(file, ns=(time, time - 10**10))
+    digests.add(importlib.reload(compiling).SOURCE_DIGEST)
+print(len(digests) - 2 * len(files))"""
     assert int(python(code)) == 1
