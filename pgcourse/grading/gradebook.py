@@ -41,8 +41,14 @@ def import_table(
         )
     rows = _header(lms, column, most)
     for grade in grades:
-        if grade.status == "graded":
-            rows.append(_row(lms, grade.student, scale * (grade.total or 0)))
+        if grade.status != "graded":
+            continue
+        rows.append(_row(lms, grade.student, scale * (grade.total or 0)))
+        if lms in ("canvas", "moodle") and not _id(lms, grade.student):
+            notes.append(
+                f"lms-import.csv has no {lms.title()} id for {grade.student.name}: "
+                "enter that grade by hand, or give the LMS's own export as the roster."
+            )
     return tables.render(rows, quote_all=lms == "blackboard"), notes
 
 
@@ -80,8 +86,12 @@ def _header(lms: str | None, column: str, most: float) -> list[list[Any]]:
     return [["Student", "ID", column]]
 
 
+def _id(lms: str | None, student: Student) -> str:
+    return next((x.id for x in student.senders if x.lms == lms), student.lms_id)
+
+
 def _row(lms: str | None, student: Student, total: float) -> list[Any]:
-    id = next((x.id for x in student.senders if x.lms == lms), student.lms_id)
+    id = _id(lms, student)
     if lms == "canvas":
         known = map(student.get, ["sisuserid", "sisloginid", "section"])
         return [student.name, id, *known, total]

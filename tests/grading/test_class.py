@@ -238,6 +238,19 @@ def enter(hw, path, exercise, **cells):
         writer.writerows(rows)
 
 
+def test_a_grade_that_the_lms_could_not_place_is_named(hw, tmp_path):
+    members = {"Bo Li_32_assignsubmission_file_x.ipynb": hw.data()}
+    listed = "name,username\nBo Li,bo\nAnn Lee,ann\n"
+    grade_zip(hw, tmp_path, members, listed)
+    assert "Moodle id" not in str(hw.summary)
+    for id in hw.ids:
+        enter(hw, tmp_path / "out/marks.csv", id, mark="1")
+        rows, _ = grade_zip(hw, tmp_path, members, listed)
+    assert rows["Ann Lee"] == ("3", "graded")
+    assert "no Moodle id for Ann Lee" in str(hw.summary)
+    assert "id for Bo Li" not in str(hw.summary)
+
+
 def test_marks_by_hand_survive(written_hw, tmp_path):
     hw, out = written_hw, tmp_path / "out"
     essay, inbox = hw.questions[3], write(tmp_path / "in", {"ann.ipynb": hw.data()})
