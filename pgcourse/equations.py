@@ -12,13 +12,17 @@ INDEX = Path(__file__).parent / "equation_index"
 
 def write_index(page: str, labels: list[str]) -> None:
     """Record the labels of a chapter's numbered equations, in order."""
+    path = INDEX / f"{page}.json"
     if labels:
         INDEX.mkdir(exist_ok=True)
-        (INDEX / f"{page}.json").write_text(json.dumps(labels, indent=0) + "\n")
+        path.write_text(json.dumps(labels, indent=0) + "\n")
+    else:
+        path.unlink(missing_ok=True)
 
 
 @functools.cache
-def _places() -> dict[str, str]:
+def numbers() -> dict[str, str]:
+    """Each label's number. The book's cache watches whether this is called."""
     return {
         label: f"{int(path.stem[:2])}.{i}"
         for path in INDEX.glob("*.json")
@@ -28,4 +32,4 @@ def _places() -> dict[str, str]:
 
 def locate(label: str) -> str:
     """The number of an equation, such as "5.3"."""
-    return _places()[label]
+    return numbers()[label]

@@ -9,7 +9,7 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 
 UV = find_uv_bin()
 

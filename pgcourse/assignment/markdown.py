@@ -7,7 +7,7 @@ from pathlib import Path
 
 import nbformat
 
-from ..book import rules
+from .. import markup
 from ..equations import locate
 
 ROLE = re.compile(r"\{([\w:]+)\}`([^`]+)`")
@@ -24,18 +24,18 @@ class Book:
         self.bibliography = ""
         for folder in {path.parent for path in chapters}:
             for path in sorted(folder.glob("[0-9][0-9]-*.ipynb")):
-                self._read(int(path.name[:2]), rules.prose(nbformat.read(path, 4)))
+                self._read(int(path.name[:2]), markup.prose(nbformat.read(path, 4)))
             for path in folder.glob("../reference/references.bib"):
                 self.bibliography += path.read_text(encoding="utf-8")
 
     def _read(self, chapter: int, text: str) -> None:
-        for i, (label, tex) in enumerate(rules.equations(text), start=1):
+        for i, (label, tex) in enumerate(markup.equations(text), start=1):
             self.equations[label] = f"{chapter}.{i}", tex.strip()
-        for label, title in re.findall(r"(?m)^\(([\w-]+)\)=\s+#+ (.+)", text):
+        for label, title in markup.HEADING.findall(text):
             self.titles[label] = f"“{title}”"
-        boxes = r"\{(?:prf:)?(\w+)\} (.+)\n(?::.*\n)*?:label: *(\S+)"
-        for kind, title, label in re.findall(boxes, text):
-            self.titles[label] = f"the {kind} “{title}”"
+        for kind, title, label in markup.BOX.findall(text):
+            if title and label:
+                self.titles[label] = f"the {kind.removeprefix('prf:')} “{title}”"
 
     def plain(self, source: str, quotable: Callable[[str], bool]) -> str:
         """Each box ends with the equations that it cites, if they are `quotable`."""

@@ -18,7 +18,7 @@ USED = """\
 import json, sys
 used = [name for name in sys.modules if name.partition(".")[0] == "pgcourse"]
 if "pgcourse.equations" in used:
-    if sys.modules["pgcourse.equations"]._places.cache_info().misses:
+    if sys.modules["pgcourse.equations"].numbers.cache_info().misses:
         used.append("index")
 print(json.dumps(used))"""
 # These shape the outputs from outside the kernel.

@@ -45,7 +45,7 @@ class Verdict:
     def html(self, linked: bool = True) -> str:
         """A self-contained box. Only a chapter has the equations that it links to."""
         mark, heading = HEADINGS[self.status]
-        text = re.sub("`(.+?)`", r"<code>\1</code>", html.escape(self.message))
+        text = as_html(self.message)
         if self.equation:
             name = f"equation ({locate(self.equation)})"
             link = f'<a href="#{self.equation}">{name}</a>'
@@ -62,3 +62,8 @@ class Verdict:
 
     def _ipython_display_(self) -> None:
         """`check` has shown it already, which lets it stand in an `if` too."""
+
+
+def as_html(message: str) -> str:
+    """`message` escaped, with what stands in backticks set as code."""
+    return re.sub("`(.+?)`", r"<code>\1</code>", html.escape(message))

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from ..assignment.format import Assignment
+from ..checking.verdict import as_html
 from ..equations import locate
 from .scores import Grade, Row, Score
 from .store import save
@@ -34,7 +35,7 @@ def outcome(score: Score) -> str:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(as_html(text))
 
 
 _pages = jinja2.Environment(

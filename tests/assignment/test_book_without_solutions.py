@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 
 
 def test_no_file_of_the_build_holds_a_solution(tmp_path):

@@ -18,7 +18,7 @@ from pgcourse.assignment.format import load
 from pgcourse.assignment.markdown import Book
 from pgcourse.assignment.release import release
 from pgcourse.book import notebooks
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 from pgcourse.chapter import read_exercises
 from pgcourse.cli import main
 from pgcourse.refusal import Refusal

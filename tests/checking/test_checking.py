@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 import pgutils as pg
 from pgcourse import check, progress
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 from pgcourse.chapter import substitute
 from pgcourse.checking import session
 from pgcourse.checking.runner import observe

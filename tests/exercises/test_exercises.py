@@ -11,9 +11,8 @@ import runpy
 import nbformat
 import pytest
 
-from pgcourse import equations, exercises
-from pgcourse.book import rules
-from pgcourse.book.cache import ROOT
+from pgcourse import equations, exercises, markup
+from pgcourse.book.project import ROOT
 from pgcourse.chapter import PARTS, read_exercises, substitute
 from pgcourse.checking.learner import Learner
 from pgcourse.checking.runner import observe
@@ -71,7 +70,7 @@ def test_chapter_has_its_exercises(n):
 
 @each_chapter
 def test_equation_index_is_current(n):
-    labels = [label for label, _ in rules.equations(rules.prose(NOTEBOOKS[n]))]
+    labels = [label for label, _ in markup.equations(markup.prose(NOTEBOOKS[n]))]
     numbers = [f"{n}.{i}" for i in range(1, len(labels) + 1)]
     assert [equations.locate(label) for label in labels] == numbers
 

@@ -9,7 +9,7 @@ import pytest
 
 from pgcourse import exercises
 from pgcourse.assignment.release import release
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 from pgcourse.chapter import read_exercises
 from pgcourse.checking.tasks import Function, Number
 from pgcourse.grading.batch import grade

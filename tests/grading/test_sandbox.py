@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 from pgcourse.checking.runner import Job
 from pgcourse.grading import judging, sandbox
 from pgcourse.grading.statements import split

@@ -8,7 +8,7 @@ import sys
 import nbformat
 import pytest
 
-from pgcourse.book.cache import ROOT
+from pgcourse.book.project import ROOT
 
 FAULTS = {
     "logistic score": (
