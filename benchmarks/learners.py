@@ -111,7 +111,7 @@ def cliffs():
     def row(kind, features, actions):
         job = {"kind": kind, "features": features, "actions": actions}
         cost = 1e9 / measure("workloads.wide", 3, **job).rate
-        each = f"{cost:.0f} ns a step, {cost / (features * actions):.2g} a parameter"
+        each = f"{cost:.0f} ns a step, {cost / (features * actions):.1f} a parameter"
         return f"{kind}, {features} × {actions} parameters", each, "", ""
 
     for kind in ("REINFORCE", "Q critic", "traces"):

@@ -25,6 +25,7 @@ linalg.ensure_blas = _ensure_blas
 
 # Division by zero gives inf or NaN, which is then reported as divergence.
 OPTIONS: Any = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+OPTIONS["fastmath"] = {"nsz"}  # ignore the sign of zero, so that 0 + x costs nothing
 OVERLOAD: Any = {"strict": False, "jit_options": OPTIONS}
 
 

@@ -78,16 +78,14 @@ class Identity(Features):
     def vector(self, s: Any) -> Any:
         return s
 
-    def check(self, s: Any) -> list[float]:
-        state = np.asarray(s, dtype=float).ravel().tolist()
+    def check(self, s: Any) -> Any:
+        state = np.asarray(s, dtype=float).ravel()
         if len(state) != self.d:
             kind = type(self).__name__
             raise ValueError(
                 f"{kind} needs a state of {self.d}, not {len(state)} numbers"
             )
-        if not math.isfinite(sum(state)):
-            raise validate.NotFinite("the state contains NaN or infinity")
-        return state
+        return validate.finite("the state", state)
 
 
 class Polynomial(Identity):
@@ -112,6 +110,9 @@ class Polynomial(Identity):
                 x[k] = z * x[j]
                 k += 1
         return x
+
+    def check(self, s: Any) -> list[float]:
+        return super().check(s).tolist()  # quicker to take a number at a time
 
 
 def encode(features: Any, s: Any) -> Any:

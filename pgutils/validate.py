@@ -48,10 +48,8 @@ def array(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Array:
         raise ValueError(f"{name} must be a rectangular array of numbers") from None
     if shape is not None and result.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {result.shape}")
-    if not np.isfinite(result).all():
-        raise NotFinite(f"{name} contains NaN or infinity")
     result.flags.writeable = False
-    return result
+    return finite(name, result)
 
 
 def probabilities(name: str, p: Array) -> None:
@@ -93,8 +91,12 @@ def parameters(name: str, value: Any, owner: Any) -> Array:
         found = f"length {vector.size}" if vector.ndim == 1 else f"shape {vector.shape}"
         kind = type(owner).__name__
         raise ValueError(f"{name} has {found}, but {kind} needs a flat array of {size}")
-    # The first test is quicker, but a huge vector fails it too.
-    if not math.isfinite(np.vdot(vector, vector)) and not np.isfinite(vector).all():
+    return finite(name, vector)
+
+
+def finite(name: str, vector: Array) -> Array:
+    """`vector` itself, if it holds no NaN or infinity."""
+    if 0 in np.isfinite(vector).tobytes():  # on a short vector, quicker than .all()
         raise NotFinite(f"{name} contains NaN or infinity")
     return vector
 

@@ -84,7 +84,7 @@ def draw_outcome(table: Array, s: int, a: int, rng: Rng) -> tuple[int, float, bo
         u = rng.random()
         while u >= table[s, a, k, 3]:
             k += 1
-    return math.floor(table[s, a, k, 0]), table[s, a, k, 1], table[s, a, k, 2] > 0
+    return math.trunc(table[s, a, k, 0]), table[s, a, k, 1], table[s, a, k, 2] > 0
 
 
 class ContextualBandit(TabularMDP):
