@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import inspect
+import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -92,12 +93,15 @@ def compiled(function: Any, *example: Any) -> Callable[..., Any]:
 
     Raises TypeError if its parts do not fit together.
     """
-    collecting = gc.isenabled()
+    collecting, first = gc.isenabled(), "numba" not in sys.modules
     gc.disable()  # Numba makes many objects, and searching them for garbage is slow
     try:
         from . import _numba  # not sooner, which keeps `import pgutils` quick
 
         return _numba.compiled(function, *example)
     finally:
+        if first and not gc.get_freeze_count():
+            gc.freeze()  # with the next line: file Numba's modules as old, unsearched
+            gc.unfreeze()
         if collecting:
             gc.enable()
