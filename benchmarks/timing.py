@@ -43,9 +43,7 @@ def run(
 ) -> tuple[str, float]:
     """A command's output and wall time."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
-    environment = (
-        os.environ | {"TQDM_DISABLE": "1", "PYTHONDONTWRITEBYTECODE": ""} | env
-    )
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | env
     start = time.perf_counter()
     done = subprocess.run(
         ["taskset", "-c", ",".join(map(str, allowed)), *command],
