@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 import pgutils as pg
 
@@ -215,7 +214,7 @@ def by_hand(pressed: list[int], chance_right: float, discount: float) -> Number:
 @exercise("ch5-two-cells")
 def two_cells() -> Formula:
     def objective(z: float) -> Array:
-        p = expit(z)
+        p = 1 / (1 + np.exp(-z))
         moves = np.array([[1 - p, p], [p, 0]])
         return -np.linalg.inv(np.eye(2) - moves)[0].sum()  # minus the visits
 
